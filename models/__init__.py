@@ -1,0 +1,1 @@
+"""Everything that computes. Nothing here knows about requests, jobs or sockets."""

@@ -1,0 +1,118 @@
+"""Entry point: melodies for accompaniments and words for melodies, as takes that are ready to save."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from models.errors import InputError
+from models.hearing import Heard
+from models.lyrics.fit import Phrase
+from models.lyrics.sheet import TypedLine
+from models.lyrics.writer import LyricWriter, line_text
+from models.melody.composer import Brief, Melody, compose
+from models.melody.model import MelodyModel
+from models.melody.rules import TooManySyllables
+from models.music.grid import TICKS, Grid, to_ticks
+from models.music.midi import Score, Track, midi_bytes
+from models.music.notes import Note
+from models.music.prosody import HOLD, split_lines
+from models.music.swing import hear_swing
+from models.music.timeline import Timeline
+from models.music.tracks import choose_tracks, is_unpitched, numbered, without_keyswitches
+from models.music.vocal import top_line
+
+MOST_NOTES = 10_000  # in a melody that needs words
+_VOCAL_NAME = re.compile(r"vocal|voice|vox|melody|topline", re.IGNORECASE)
+
+Progress = Callable[[float], None]
+
+
+@dataclass(frozen=True)
+class Take:
+    notes: list[Note]  # as they sound, swing included
+    melody: Melody  # the same notes on the straight grid
+    grid: Grid
+    timeline: Timeline
+    resolution: int
+    lines: Sequence[str] = ()
+
+    def midi(self) -> bytes:
+        return midi_bytes(Score(self.timeline, [Track("Songbridge vocal", 0, notes=self.notes)], [], self.resolution))
+
+    def with_words(self, lyrics: Sequence[str], lines: Sequence[str]) -> "Take":
+        notes = [replace(note, lyric=lyric) for note, lyric in zip(self.notes, lyrics, strict=True)]
+        melody = replace(self.melody, holds=np.array(lyrics) == HOLD)
+        return replace(self, notes=notes, melody=melody, lines=lines)
+
+
+def draft_melody(
+    model: MelodyModel,
+    heard: Heard,
+    voice: tuple[int, int],
+    lyrics: Sequence[TypedLine],
+    chance: np.random.Generator,
+    progress: Progress = lambda fraction: None,
+) -> Take:
+    """With `lyrics`, the melody is written for those words and carries them."""
+    accompaniment = heard.accompaniment
+    brief = Brief(heard.bars, *voice, lines=[line.syllables for line in lyrics])
+    try:
+        melody = compose(model, accompaniment, brief, chance, progress)
+    except TooManySyllables:
+        place = f"bars {heard.bars[0].number}-{heard.bars[-1].number}"
+        problem = f"{sum(map(len, brief.lines))} syllables in {len(lyrics)} lines cannot be sung in {place}"
+        raise InputError("lyrics", f"{problem}; ask for more bars or use fewer words") from None
+    rows = zip(melody.starts.tolist(), melody.ends.tolist(), melody.pitches.tolist(), strict=True)
+    notes = [Note(start / TICKS, end / TICKS, pitch) for start, end, pitch in rows]
+    if accompaniment.swing:
+        notes = accompaniment.swing.apply(notes, accompaniment.bars)
+    take = Take(notes, melody, accompaniment.grid, accompaniment.timeline, heard.resolution)
+    if not lyrics:
+        return take
+    syllables = (lyric for line in lyrics for word in line.words for lyric in word.lyrics)
+    return take.with_words([HOLD if hold else next(syllables) for hold in melody.holds], [line.text for line in lyrics])
+
+
+def existing_melody(score: Score, tracks: Sequence[str] = ()) -> Take:
+    """The user's own melody, with its timing as played."""
+    notes = top_line(without_keyswitches(_vocal_track(score, tracks).notes))
+    if not 0 < len(notes) <= MOST_NOTES:
+        raise InputError("melody", f"it has {len(notes):,} notes to sing; give a melody of 1 to {MOST_NOTES:,}")
+    bars = score.timeline.bars(notes[-1].end + 1)
+    grid, swing = Grid.of(bars), hear_swing(notes, bars)
+    straight = swing.remove(notes, bars) if swing else notes
+    starts = grid.snap(np.array([note.start for note in straight]))
+    ends = np.maximum([to_ticks(note.end) for note in straight], starts + 1)
+    pitches = np.array([note.pitch for note in notes])
+    melody = Melody(starts, ends, pitches, np.zeros(len(notes), dtype=bool), split_lines(starts, ends))
+    return Take(notes, melody, grid, score.timeline, score.resolution)
+
+
+def _vocal_track(score: Score, wanted: Sequence[str]) -> Track:
+    if wanted:
+        found = choose_tracks(score.tracks, wanted)
+    else:
+        pitched = [track for track in score.tracks if not is_unpitched(track)] or score.tracks
+        found = [track for track in pitched if _VOCAL_NAME.search(track.name)] or pitched
+    if len(found) > 1:
+        raise InputError(
+            "tracks", f"several tracks could be the melody; name one of {', '.join(numbered(score.tracks))}"
+        )
+    return found[0]
+
+
+def write_words(
+    writer: LyricWriter,
+    take: Take,
+    theme: str,
+    rhyme: str,
+    chance: np.random.Generator,
+    progress: Progress = lambda fraction: None,
+) -> Take:
+    melody = take.melody
+    phrases = [Phrase.of(melody.starts[n], melody.ends[n], melody.pitches[n], take.grid) for n in melody.lines]
+    lines = writer.write(phrases, theme, rhyme, chance, progress)
+    lyrics = [lyric for phrase, words in zip(phrases, lines, strict=True) for lyric in phrase.lyrics(words)]
+    return take.with_words(lyrics, [line_text(words) for words in lines])

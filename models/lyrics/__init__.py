@@ -1,0 +1,1 @@
+"""English words: how they sound, and writing them to a melody."""

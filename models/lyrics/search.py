@@ -1,0 +1,168 @@
+"""A beam search, a word at a time, for one line that fills its phrase.
+
+The model says which words read well, the phrase says where they can be sung, and verse statistics say
+which words bring a line to a natural end in the notes that are left.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from models.lyrics.fit import Phrase
+from models.lyrics.language import Branch, LanguageModel
+from models.lyrics.vocabulary import DISTANCES, Vocabulary
+from models.music.grid import Floats, Ints
+
+_BEAMS = 12  # unfinished lines
+_ENDINGS = 8  # finished lines put to the model at each step
+_CHILDREN = 4  # of one beam, so that the beams do not all share their first words
+_SHORTLIST = 400
+_NOTE_CREDIT = 1.9  # about what a syllable costs, so that lines of unlike progress compare fairly
+_MARGIN = 4.0  # how far behind the best finished line a beam may fall and go on
+_STOP_WEIGHT = 1.5
+_DISTANCE_WEIGHT = 0.7
+_NO_RHYME_COST = 11.0
+_RHYME_EASE_WEIGHT, _EASY_RHYME = 0.9, 5.5
+_LINE_REPEAT_COST, _VERSE_REPEAT_COST, _PAIR_REPEAT_COST = 5.0, 2.5, 3.0
+
+
+@dataclass(frozen=True)
+class Verse:
+    """Finished lines, as indices into the vocabulary."""
+
+    branch: Branch
+    lines: tuple[tuple[int, ...], ...] = ()
+    score: float = 0.0
+
+
+@dataclass(frozen=True)
+class Goal:
+    phrase: Phrase
+    favour: Floats  # a bonus for each word
+    first_use: Floats  # a further bonus for each word, if the verse does not have it yet
+    rhymes_with: int | None  # an earlier line
+    opens_rhyme: bool
+
+
+@dataclass(frozen=True)
+class _Beam:
+    verse: Verse
+    branch: Branch
+    words: tuple[int, ...]
+    score: float
+    reach: Floats  # for each note, minus the cost of singing the words on the notes before it
+
+
+class LineSearch:
+    def __init__(self, language: LanguageModel, vocabulary: Vocabulary, stop_tokens: Ints, goal: Goal) -> None:
+        self.language, self.vocabulary, self.stop_tokens, self.goal = language, vocabulary, stop_tokens, goal
+        notes = len(goal.phrase)
+        self._credit = -_NOTE_CREDIT * np.arange(notes, -1, -1)
+
+    def run(self, verses: Sequence[Verse], check: Callable[[], None]) -> list[Verse]:
+        """Each verse with one more line in various ways, best first. `check` may raise to stop the search."""
+        start = np.append(0, np.full(len(self.goal.phrase), -np.inf))
+        beams = [_Beam(verse, verse.branch, (), verse.score, start) for verse in verses]
+        finished: list[Verse] = []
+        while beams:
+            check()
+            floor = max((verse.score for verse in finished), default=-np.inf) - _MARGIN
+            going_on, ending = self._propose(beams, floor)
+            grown = self._grow([*going_on, *ending])
+            beams = grown[: len(going_on)]
+            for beam in grown[len(going_on) :]:
+                stop = np.logaddexp.reduce(beam.branch.next_odds[self.stop_tokens])
+                score = beam.score + beam.reach[-1] + _STOP_WEIGHT * stop
+                finished.append(Verse(beam.branch, (*beam.verse.lines, beam.words), float(score)))
+        return sorted(finished, key=lambda verse: -verse.score)
+
+    def _grow(self, proposals: Sequence[_Beam]) -> list[_Beam]:
+        """Let the model read each proposal's last word, and charge what that word really cost."""
+        if not proposals:
+            return []
+        tokens = self.vocabulary.tokens
+        branches = self.language.grow([(p.branch, tokens[p.words[-1], int(len(p.words) == 1)]) for p in proposals])
+        return [replace(p, branch=b, score=p.score + b.added_odds) for p, b in zip(proposals, branches, strict=True)]
+
+    def _propose(self, beams: Sequence[_Beam], floor: float) -> tuple[list[_Beam], list[_Beam]]:
+        vocabulary = self.vocabulary
+        scores = np.array([beam.score for beam in beams])[:, None]
+        column = int(not beams[0].words)
+        next_odds = np.stack([beam.branch.next_odds for beam in beams])
+        words = self._shortlist(beams, next_odds, column)
+        guessed = next_odds[:, vocabulary.first_tokens[words, column]] + vocabulary.finish_odds[words, column]
+        bonuses = self._bonuses(beams, words)
+
+        before = np.stack([beam.reach for beam in beams])
+        reach = (before[:, None, :, None] - self.goal.phrase.costs).max(axis=2)  # [beam, pattern, note]
+        by_distance = np.pad(
+            (reach + self._credit)[..., ::-1], ((0, 0), (0, 0), (0, DISTANCES)), constant_values=-np.inf
+        )
+        by_distance[..., DISTANCES - 1] = by_distance[..., DISTANCES - 1 :].max(axis=-1)
+        outlook = (
+            by_distance[:, vocabulary.patterns[words], :DISTANCES] + _DISTANCE_WEIGHT * vocabulary.distance_odds[words]
+        )
+
+        def best(outlook: Floats, bonuses: Floats, count: int) -> list[_Beam]:
+            promise = scores + guessed + bonuses + outlook
+            each = max(_CHILDREN, count // len(beams))
+            children = np.argpartition(-promise, each, axis=1)[:, :each]
+            ranked = sorted(((promise[b, c], b, c) for b, row in enumerate(children) for c in row), reverse=True)
+            return [
+                replace(
+                    beams[b],
+                    words=(*beams[b].words, int(words[c])),
+                    score=beams[b].score + bonuses[b, c],
+                    reach=reach[b, vocabulary.patterns[words[c]]],
+                )
+                for value, b, c in ranked[:count]
+                if value > floor
+            ]
+
+        going_on = best(outlook[..., 1:].max(axis=-1), bonuses, _BEAMS)
+        # A line that could only end early by holding many notes is not worth a row of the model's time.
+        hopeful = (scores + guessed + bonuses + outlook.max(axis=-1)).max()
+        floor = max(floor, hopeful - _NO_RHYME_COST - _MARGIN) if going_on else floor
+        return going_on, best(outlook[..., 0], bonuses + self._ending_bonuses(beams, words), _ENDINGS)
+
+    def _shortlist(self, beams: Sequence[_Beam], next_odds: Floats, column: int) -> Ints:
+        """The likeliest words and every rhyme, in order; weighing all the others would take longer than the model."""
+        vocabulary = self.vocabulary
+        promise = next_odds.max(axis=0)[vocabulary.first_tokens[:, column]] + vocabulary.finish_odds[:, column]
+        words = np.argpartition(-promise - self.goal.favour - self.goal.first_use, _SHORTLIST)[:_SHORTLIST]
+        if self.goal.rhymes_with is not None:
+            partners = [beam.verse.lines[self.goal.rhymes_with][-1] for beam in beams]
+            words = np.append(words, np.flatnonzero(np.isin(vocabulary.rhymes, vocabulary.rhymes[partners])))
+        return np.unique(words)
+
+    def _bonuses(self, beams: Sequence[_Beam], words: Ints) -> Floats:
+        """[beam, word]: what the goal favours, less what would be a repeat."""
+        content, first_use = self.vocabulary.content, self.goal.first_use
+        columns = {word: column for column, word in enumerate(words.tolist())}
+        bonuses = np.tile(self.goal.favour[words] + first_use[words], (len(beams), 1))
+        for row, beam in zip(bonuses, beams, strict=True):
+            costs: dict[int, float] = defaultdict(float)
+            previous = beam.words[-1] if beam.words else -1
+            for line in (*beam.verse.lines[-8:], beam.words):
+                cost = _LINE_REPEAT_COST if line is beam.words else _VERSE_REPEAT_COST
+                for before, word in zip((-1, *line), line, strict=False):
+                    costs[word] += cost * (1 if content[word] else 0.15) + first_use[word]
+                    costs[word] += _PAIR_REPEAT_COST * (before == previous) * (0.4 if before < 0 else 1)
+            for word in costs.keys() & columns.keys():
+                row[columns[word]] -= costs[word]
+        return bonuses
+
+    def _ending_bonuses(self, beams: Sequence[_Beam], words: Ints) -> Floats:
+        vocabulary, goal = self.vocabulary, self.goal
+        bonuses = np.zeros((len(beams), len(words)))
+        if goal.opens_rhyme:
+            bonuses += _RHYME_EASE_WEIGHT * np.minimum(vocabulary.rhyme_ease[words] - _EASY_RHYME, 0)
+        for row, beam in zip(bonuses, beams, strict=True):
+            if goal.rhymes_with is not None:
+                partner = beam.verse.lines[goal.rhymes_with][-1]
+                row -= _NO_RHYME_COST * (vocabulary.rhymes[words] != vocabulary.rhymes[partner])
+            for line in beam.verse.lines[-4:]:
+                row[words == line[-1]] = -np.inf
+        return bonuses

@@ -1,0 +1,1 @@
+"""The transformer that writes a vocal melody over an accompaniment."""

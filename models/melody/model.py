@@ -1,0 +1,246 @@
+"""The melody model: an accompaniment encoder, a causal transformer over notes, and a head for each choice."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor, nn
+from torch.nn import functional
+
+from models.melody.passage import FRAME_SIZE, SETTING_FIELDS, TICK_FIELDS
+from models.melody.steps import GAP_ECHO_SIZE, LENGTHS, MAX_GAP, PITCH_ECHO_SIZE, PITCH_FIELDS, PITCHES, STEP_FIELDS
+from models.music.grid import EIGHTH, TICKS
+
+SHIPPED_WEIGHTS = Path(__file__).parent / "melody.safetensors"
+FORMAT_VERSION = "1"
+_TICK_WIDTH = 32
+_ECHO_WIDTH = 24
+_ECHO_HEADS = 4  # two for each kind of proposal
+
+
+@dataclass(frozen=True)
+class Shape:
+    width: int = 192
+    layers: int = 4
+    heads: int = 4
+    encoder_width: int = 96
+    dropout: float = 0.15
+
+
+TINY = Shape(width=32, layers=1, heads=2, encoder_width=16)
+
+
+class Backing(NamedTuple):
+    """An encoded passage. A batch of one serves any number of tunes."""
+
+    ticks: Tensor  # [passage, tick, width]: the meter and the harmony around each tick
+    onset_keys: Tensor  # [passage, _TICK_WIDTH, tick]: what makes each tick a place to start a note
+    setting: Tensor  # [passage, 1, width]
+
+    def at(self, onsets: Tensor) -> Tensor:
+        passages, length, width = self.ticks.shape
+        if passages > 1:
+            onsets = onsets + length * torch.arange(passages, device=onsets.device)[:, None]
+        return functional.embedding(onsets, self.ticks.view(-1, width))
+
+
+class MelodyModel(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape = shape
+        width = shape.width
+        self.encoder = _Encoder(shape)
+        self.steps = _FieldEmbedding(STEP_FIELDS.size, width)
+        self.blocks = nn.ModuleList(_Block(shape) for _ in range(shape.layers))
+        self.norm = nn.LayerNorm(width)
+        self.holds = _FieldEmbedding(2, width)
+        self.gaps = _FieldEmbedding(MAX_GAP + 1, width)
+        self.hold_head = nn.Linear(width, 1)
+        self.gap_head = _Head(shape, MAX_GAP + 1 + _TICK_WIDTH + _Echo.INPUTS)
+        self.gap_echo = _Echo(GAP_ECHO_SIZE, MAX_GAP + 1)
+        self.pitch_head = _Head(shape, PITCH_FIELDS.size + 6 + _Echo.INPUTS)
+        self.pitch_echo = _Echo(PITCH_ECHO_SIZE, PITCHES)
+        self.length_head = _Head(shape, LENGTHS)
+        # Half of each attention head turns with musical time, at periods of beats and bars, half with note order.
+        pairs = torch.arange(width // shape.heads // 4)
+        self.time_rates: Tensor
+        self.order_rates: Tensor
+        self.register_buffer("time_rates", 2 * math.pi / TICKS / 2 ** (pairs % 9), persistent=False)
+        self.register_buffer("order_rates", 0.6**pairs, persistent=False)
+
+    def forward(
+        self, backing: Backing, rows: Tensor, onsets: Tensor, cache: Tensor | None = None, first: int = 0
+    ) -> Tensor:
+        """The state after each step from `first` on. `cache` holds the earlier steps' keys and values."""
+        order = torch.arange(first, first + onsets.shape[1], device=onsets.device).expand_as(onsets)
+        angles = torch.cat([onsets[..., None] * self.time_rates, order[..., None] * self.order_rates], dim=-1)
+        rotation = torch.complex(angles.cos(), angles.sin())[:, None]
+        states = self.steps(rows) + backing.at(onsets) + backing.setting
+        states = _dropout(states, self.shape.dropout, self.training)
+        for layer, block in enumerate(self.blocks):
+            states = block(states, rotation, None if cache is None else cache[layer], first)
+        normed: Tensor = self.norm(states)
+        return normed
+
+    def new_cache(self, tunes: int, steps: int) -> Tensor:
+        shape = self.shape
+        return torch.empty(shape.layers, 2, tunes, shape.heads, steps, shape.width // shape.heads)
+
+    def gap_logits(
+        self, backing: Backing, states: Tensor, onsets: Tensor, holds: Tensor, evidence: Tensor, proposals: Tensor
+    ) -> Tensor:
+        outputs = self.gap_head(states + self.holds(holds[..., None]))
+        by_gap, query, echo = outputs.split([MAX_GAP + 1, _TICK_WIDTH, _Echo.INPUTS], dim=-1)
+        by_tick = query @ backing.onset_keys
+        ticks = onsets[..., None] + torch.arange(MAX_GAP + 1, device=onsets.device)
+        by_place = by_tick.gather(-1, ticks.clamp(max=by_tick.shape[-1] - 1))
+        logits: Tensor = by_gap + by_place + self.gap_echo(echo, evidence, proposals)
+        return logits
+
+    def toward_next(self, backing: Backing, states: Tensor, onsets: Tensor, holds: Tensor, gaps: Tensor) -> Tensor:
+        """States that also know where the next note starts and what is played there."""
+        known: Tensor = states + self.holds(holds[..., None]) + self.gaps(gaps[..., None])
+        return known + backing.at(onsets + gaps)
+
+    def pitch_logits(
+        self, states: Tensor, rows: Tensor, support: Tensor, evidence: Tensor, proposals: Tensor
+    ) -> Tensor:
+        by_field, weights, echo = self.pitch_head(states).split([PITCH_FIELDS.size, 6, _Echo.INPUTS], dim=-1)
+        by_trait = by_field.gather(-1, rows.flatten(-2)).view(rows.shape).sum(dim=-1)
+        by_harmony = (support * weights[..., None, :]).sum(dim=-1)
+        logits: Tensor = by_trait + by_harmony + self.pitch_echo(echo, evidence, proposals)
+        return logits
+
+    def metadata(self) -> dict[str, str]:
+        return {"melody_format": FORMAT_VERSION, "shape": json.dumps(vars(self.shape))}
+
+    @classmethod
+    def load(cls, path: Path = SHIPPED_WEIGHTS) -> "MelodyModel":
+        """Raises ValueError if the file is not a melody model that this version can read."""
+        try:
+            with safe_open(path, "pt") as file:
+                metadata = file.metadata() or {}
+                if metadata.get("melody_format") != FORMAT_VERSION:
+                    raise ValueError(f"{path} is not a melody model of format {FORMAT_VERSION}")
+                model = cls(Shape(**json.loads(metadata["shape"])))
+                model.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+        except (OSError, SafetensorError) as error:
+            raise ValueError(f"{path} cannot be read as a melody model") from error
+        return model.eval()
+
+
+def _dropout(values: Tensor, rate: float, training: bool) -> Tensor:
+    return functional.dropout(values, rate) if training else values
+
+
+class _FieldEmbedding(nn.Module):
+    def __init__(self, rows: int, width: int) -> None:
+        super().__init__()
+        self.table = nn.Parameter(0.15 * torch.randn(rows, width))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        sums = functional.embedding_bag(rows.reshape(-1, rows.shape[-1]), self.table, mode="sum")
+        return sums.view(*rows.shape[:-1], -1)
+
+
+class _Encoder(nn.Module):
+    """Reads about a bar and a half of accompaniment either side of each eighth note."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.dropout = shape.dropout
+        width = shape.encoder_width
+        self.frames = nn.Linear(FRAME_SIZE, width)
+        self.layers = nn.ModuleList(nn.Linear(3 * width, width) for _ in range(3))
+        self.harmony = nn.Linear(width, shape.width + _TICK_WIDTH)
+        self.ticks = _FieldEmbedding(TICK_FIELDS.size, _TICK_WIDTH)
+        self.meter = nn.Linear(_TICK_WIDTH, shape.width, bias=False)
+        self.setting = _FieldEmbedding(SETTING_FIELDS.size, shape.width)
+
+    def forward(self, frames: Tensor, tick_rows: Tensor, setting_rows: Tensor) -> Backing:
+        states = self.frames(frames)
+        for layer, reach in zip(self.layers, (1, 3, 8), strict=True):
+            padded = functional.pad(states, (0, 0, reach, reach))
+            around = torch.cat([padded[:, : -2 * reach], states, padded[:, 2 * reach :]], dim=-1)
+            states = states + _dropout(functional.gelu(layer(around)), self.dropout, self.training)
+        harmony = self.harmony(states).repeat_interleave(EIGHTH, dim=1)
+        ticks = self.ticks(tick_rows)
+        return Backing(
+            ticks=harmony[..., _TICK_WIDTH:] + self.meter(ticks),
+            onset_keys=(harmony[..., :_TICK_WIDTH] + ticks).mT,
+            setting=self.setting(setting_rows)[:, None],
+        )
+
+
+class _Block(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape = shape
+        self.attention_norm = nn.LayerNorm(shape.width)
+        self.projections = nn.Linear(shape.width, 3 * shape.width)
+        self.output = nn.Linear(shape.width, shape.width)
+        self.mixer_norm = nn.LayerNorm(shape.width)
+        self.widen = nn.Linear(shape.width, 2 * shape.width)
+        self.narrow = nn.Linear(2 * shape.width, shape.width)
+
+    def forward(self, states: Tensor, rotation: Tensor, cache: Tensor | None, first: int) -> Tensor:
+        tunes, steps, width = states.shape
+        projected = self.projections(self.attention_norm(states)).float()
+        projected = projected.view(tunes, steps, 3, self.shape.heads, -1).permute(2, 0, 3, 1, 4)
+        pairs = torch.view_as_complex(projected[:2].unflatten(-1, (-1, 2)))
+        queries, keys = torch.view_as_real(pairs * rotation).flatten(-2)
+        values = projected[2]
+        if cache is not None:
+            cache[0, :, :, first : first + steps], cache[1, :, :, first : first + steps] = keys, values
+            keys, values = cache[:, :, :, : first + steps]
+        # After the first call a cache grows by one step at a time, which needs no mask.
+        attended = functional.scaled_dot_product_attention(queries, keys, values, is_causal=first == 0)
+        attended = self.output(attended.transpose(1, 2).reshape(tunes, steps, width))
+        states = states + _dropout(attended, self.shape.dropout, self.training)
+        mixed = self.narrow(functional.gelu(self.widen(self.mixer_norm(states))))
+        return states + _dropout(mixed, self.shape.dropout, self.training)
+
+
+class _Head(nn.Module):
+    def __init__(self, shape: Shape, outputs: int) -> None:
+        super().__init__()
+        self.dropout = shape.dropout
+        self.hidden = nn.Linear(shape.width, 3 * shape.width // 2)
+        self.output = nn.Linear(3 * shape.width // 2, outputs)
+
+    def forward(self, states: Tensor) -> Tensor:
+        outputs: Tensor = self.output(_dropout(functional.gelu(self.hidden(states)), self.dropout, self.training))
+        return outputs.float()
+
+
+class _Echo(nn.Module):
+    """Motif reuse: attends to earlier notes by how much this moment resembles theirs, and votes to repeat them.
+
+    A transformer can learn to copy by itself, but only from far more songs than there are to train on.
+    """
+
+    INPUTS = _ECHO_HEADS * (_ECHO_WIDTH + 2)
+
+    def __init__(self, evidence_size: int, choices: int) -> None:
+        super().__init__()
+        self.choices = choices
+        self.keys = nn.Linear(evidence_size, _ECHO_WIDTH)
+        self.habit = nn.Parameter(0.3 * torch.randn(_ECHO_HEADS, _ECHO_WIDTH + 2))
+
+    def forward(self, inputs: Tensor, evidence: Tensor, proposals: Tensor) -> Tensor:
+        steps, notes = evidence.shape[1:3]
+        queries, abstain, strength = (inputs.unflatten(-1, self.habit.shape) + self.habit).split(
+            [_ECHO_WIDTH, 1, 1], -1
+        )
+        scores = (queries @ self.keys(evidence).relu().mT).float()
+        # Source j stands for note j + 1, so a step may only use the sources before it.
+        unwritten = torch.full((steps, notes), -1e4, device=scores.device).triu(notes - steps)
+        attention = torch.cat([scores + unwritten[:, None], abstain], dim=-1).softmax(dim=-1)[..., :-1]
+        votes: Tensor = (attention * (3 * strength + 2)).unflatten(2, (2, -1)).sum(dim=3)
+        return votes.new_zeros(*votes.shape[:2], self.choices).scatter_add(
+            -1, proposals.mT.flatten(-2), votes.flatten(-2)
+        )

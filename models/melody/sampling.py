@@ -1,0 +1,125 @@
+"""Draws several tunes for a passage at once, a note at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from models.melody.model import MelodyModel
+from models.melody.passage import REACH, Passage
+from models.melody.rules import Rules
+from models.melody.steps import END, LEGATO, LENGTHS, Steps, Tunes
+from models.music.grid import SIXTEENTH, Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Arrays have a row for each new note."""
+
+    onsets: Ints  # passage ticks
+    lengths: Ints  # ticks
+    pitches: Ints
+    holds: Bools
+    strain: float  # nats of the model's own wishes that the rules overruled
+
+
+def draw(logits: Floats, allowed: Bools, noise: Floats) -> tuple[Ints, Floats]:
+    """Sample each row, given Gumbel noise. Also returns minus the log of the probability that was allowed."""
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    strain = -np.log((odds * allowed).sum(axis=-1) / odds.sum(axis=-1) + 1e-9)
+    return np.where(allowed, logits + noise, -np.inf).argmax(axis=-1), strain
+
+
+@torch.inference_mode()
+def sample(model: MelodyModel, rules: Rules, kept: Tunes, count: int, chance: np.random.Generator) -> list[Candidate]:
+    """Continue `kept`, a single tune that begins with the silent note at the origin."""
+    sampler = _Sampler(model, rules, kept, count, chance)
+    while not sampler.ended.all():
+        sampler.add_note()
+    return sampler.candidates()
+
+
+class _Sampler:
+    def __init__(self, model: MelodyModel, rules: Rules, kept: Tunes, count: int, chance: np.random.Generator) -> None:
+        self.model, self.rules, self.chance = model, rules, chance
+        self.passage: Passage = rules.passage
+        inputs = self.passage.frames(), self.passage.tick_rows(), self.passage.setting_rows()
+        self.backing = model.encoder(*(torch.from_numpy(values)[None] for values in inputs))
+        self.kept = self.written = kept.onsets.shape[1]
+        room = self.kept + self.passage.length // rules.shortest + 2
+        self.tunes = Tunes(
+            *(np.pad(values.repeat(count, axis=0), ((0, 0), (0, room - self.kept))) for values in vars(kept).values())
+        )
+        self.cache = model.new_cache(count, room)
+        self.ended = np.zeros(count, dtype=bool)
+        self.totals = np.full(count, self.kept)
+        self.strain = np.zeros(count)
+        self.informed: list[Tensor] = []  # each step's state once the following gap is known
+        if self.kept > 1:
+            self._think(Steps(self.passage, self.tunes[:, : self.kept - 1]))
+
+    def _think(self, steps: Steps) -> Tensor:
+        onsets = torch.from_numpy(steps.tunes.onsets[:, steps.first :])
+        states: Tensor = self.model(self.backing, torch.from_numpy(steps.rows()), onsets, self.cache, steps.first)
+        return states
+
+    def _draw(self, logits: Tensor, allowed: Bools) -> tuple[Ints, Floats]:
+        scores = logits[:, 0].numpy()
+        return draw(scores, allowed, self.chance.gumbel(size=scores.shape))
+
+    def _choose_holds(self, states: Tensor, onsets: Ints, sung: Ints) -> Bools:
+        holds = np.zeros(len(onsets), dtype=bool)
+        if self.rules.syllables and self.written > self.kept:
+            holds = self.model.hold_head(states)[:, 0, 0].numpy() > self.chance.logistic(size=len(onsets))
+            if holds.any():
+                holds &= self.rules.gaps(onsets, sung, holds).any(axis=1)
+        return holds
+
+    def add_note(self) -> None:
+        model, tunes, last = self.model, self.tunes, self.written - 1
+        onsets, sung = tunes.onsets[:, last], tunes.sung[:, last]
+        steps = Steps(self.passage, tunes[:, : self.written], first=last)
+        states = self._think(steps)
+        holds = self._choose_holds(states, onsets, sung)
+
+        known = self.backing, states, _column(onsets), _column(holds.astype(np.int64))
+        gap_logits = model.gap_logits(*known, *map(torch.from_numpy, steps.gap_echo()))
+        gaps, gap_strain = self._draw(gap_logits, self.rules.gaps(onsets, sung, holds))
+        self.strain += gap_strain * ~self.ended
+        self.ended |= gaps == END
+        # A tune that has ended idles on its last note until the others finish.
+        next_onsets = np.where(self.ended, onsets, onsets + gaps)
+        room = np.minimum(self.passage.length - onsets, gap_logits.shape[-1] - 1)
+        self.informed.append(model.toward_next(*known, _column(np.where(self.ended, room, gaps))))
+
+        described = *steps.pitch_choices(next_onsets[:, None]), *steps.pitch_echo(next_onsets[:, None])
+        pitch_logits = model.pitch_logits(self.informed[-1], *map(torch.from_numpy, described))
+        pitches, pitch_strain = self._draw(pitch_logits, self.rules.pitches)
+        self.strain += pitch_strain * ~self.ended
+
+        tunes.onsets[:, self.written], tunes.heights[:, self.written] = next_onsets, pitches - REACH
+        tunes.sung[:, self.written] = np.minimum(sung + ~holds, self.rules.syllables)
+        self.totals += ~self.ended
+        self.written += 1
+
+    def candidates(self) -> list[Candidate]:
+        length_logits = self.model.length_head(torch.cat(self.informed[1:] or self.informed, dim=1)).numpy()
+        # One draw of noise for all notes, so that a motif that returns is phrased alike.
+        noise = self.chance.gumbel(size=LENGTHS)
+        candidates = []
+        for tune, total in enumerate(self.totals):
+            new = slice(self.kept, total)
+            onsets, sung = self.tunes.onsets[tune, new], self.tunes.sung[tune, new]
+            holds = (np.diff(sung, prepend=-1) == 0) & (sung > 0)
+            gaps = np.diff(onsets, append=self.passage.length)
+            joined = np.roll(holds, -1) | (self.passage.syllables[sung, 1] == 1)
+            classes, _ = draw(length_logits[tune, : len(onsets)], self.rules.lengths(gaps, joined), noise)
+            lengths = np.where(classes == LEGATO, gaps, SIXTEENTH * classes)
+            pitches = self.tunes.heights[tune, new] + self.passage.centre
+            candidates.append(Candidate(onsets, lengths, pitches, holds, float(self.strain[tune])))
+        return candidates
+
+
+def _column(values: Ints) -> Tensor:
+    return torch.from_numpy(values[:, None])

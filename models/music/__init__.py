@@ -1,0 +1,1 @@
+"""Notes, musical time, harmony and the MIDI files that carry them."""

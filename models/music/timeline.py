@@ -1,0 +1,73 @@
+"""The tempo map and the meters: where bars fall, and how long a beat lasts."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
+EPSILON = 1e-6  # beats
+
+
+@dataclass(frozen=True)
+class Tempo:
+    start: float = 0.0  # beats
+    seconds_per_beat: float = 0.5
+
+
+@dataclass(frozen=True)
+class Meter:
+    start: float = 0.0  # beats
+    numerator: int = 4
+    denominator: int = 4
+
+    @property
+    def bar_length(self) -> float:
+        return 4 * self.numerator / self.denominator
+
+    @property
+    def compound(self) -> bool:
+        return self.denominator >= 8 and self.numerator % 3 == 0
+
+    @property
+    def pulse(self) -> float:
+        """The length in beats of what a foot taps: a quarter note, or a dotted note in 6/8 and its kin."""
+        return 12 / self.denominator if self.compound else 1.0
+
+
+@dataclass(frozen=True)
+class Bar:
+    number: int  # from 1
+    start: float  # beats
+    end: float  # beats
+    meter: Meter  # for a pickup, the meter that it leads into
+    downbeat: float  # beats; before `start` in a pickup, whose downbeat is never played
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Both maps are sorted and begin at beat 0."""
+
+    tempos: tuple[Tempo, ...] = (Tempo(),)
+    meters: tuple[Meter, ...] = (Meter(),)
+
+    def seconds_per_beat(self, beat: float) -> float:
+        index = bisect_right(self.tempos, max(beat, 0), key=lambda tempo: tempo.start)
+        return self.tempos[index - 1].seconds_per_beat
+
+    def bars(self, until: float) -> list[Bar]:
+        """Every bar that starts before the beat `until`."""
+        return list(takewhile(lambda bar: bar.start < until - EPSILON, self.endless_bars()))
+
+    def endless_bars(self) -> Iterator[Bar]:
+        number = 1
+        for meter, following in zip(self.meters, (*self.meters[1:], None), strict=True):
+            # A meter that arrives in mid-bar cuts that bar short, as in a DAW.
+            limit = following.start if following else float("inf")
+            start = meter.start
+            while start < limit - EPSILON:
+                end = min(start + meter.bar_length, limit)
+                if following and number == 1 and end > limit - EPSILON and end < following.bar_length:
+                    yield Bar(number, start, end, following, downbeat=end - following.bar_length)
+                else:
+                    yield Bar(number, start, end, meter, downbeat=start)
+                number, start = number + 1, end

@@ -1,0 +1,1 @@
+"""Rebuilds the shipped weights and tables. Drafting never imports this package."""

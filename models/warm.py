@@ -1,0 +1,57 @@
+"""Entry point: the models, loaded once and kept."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from functools import lru_cache
+from pathlib import Path
+from threading import Thread
+
+from models.device import choose_device
+from models.errors import blaming
+from models.lyrics.dictionary import entries
+from models.lyrics.language import LanguageModel
+from models.lyrics.writer import LyricWriter
+from models.melody.model import SHIPPED_WEIGHTS, MelodyModel
+
+
+class WarmModels:
+    """The melody model is small enough to be fastest on the CPU; `device` is for the lyric model."""
+
+    def __init__(self, device: str = "auto") -> None:
+        self._device = device
+        self._writer: tuple[str, Future[LyricWriter]] | None = None
+        entries()
+
+    def melody(self, path: Path | None = None) -> MelodyModel:
+        path = path or SHIPPED_WEIGHTS
+        with blaming("melody_model"):
+            return _melody_model(path, path.stat().st_mtime if path.exists() else 0)
+
+    def prepare_writer(self, name: str) -> Future[LyricWriter]:
+        """Start loading in the background, unless that is under way or done. A load that failed is tried again."""
+        if self._writer and self._writer[0] == name and not (self._writer[1].done() and self._writer[1].exception()):
+            return self._writer[1]
+        loading: Future[LyricWriter] = Future()
+        self._writer = name, loading
+        # An executor's thread would keep the process alive until a download had finished.
+        Thread(target=self._load_writer, args=(name, loading), daemon=True).start()
+        return loading
+
+    def writer(self, name: str, waiting: Callable[[], None]) -> LyricWriter:
+        """`waiting` is called several times a second until the model is ready, and may raise to give up."""
+        loading = self.prepare_writer(name)
+        while not loading.done():
+            waiting()
+            wait([loading], timeout=0.1)
+        return loading.result()
+
+    def _load_writer(self, name: str, loading: Future[LyricWriter]) -> None:
+        try:
+            loading.set_result(LyricWriter(LanguageModel.load(name, choose_device(self._device))))
+        except Exception as error:
+            loading.set_exception(error)
+
+
+@lru_cache(maxsize=2)
+def _melody_model(path: Path, modified: float) -> MelodyModel:
+    return MelodyModel.load(path)
