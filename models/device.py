@@ -1,4 +1,7 @@
-"""Choosing where the large models run."""
+"""Choosing where and how the models run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -11,6 +14,17 @@ def choose_device(name: str = "auto") -> torch.device:
     if name != "auto" and name not in usable:
         raise InputError("device", f"this machine has no {name!r}; choose from auto, {', '.join(usable)}")
     return torch.device(usable[0] if name == "auto" else name)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For runs of tiny operations, where waking a second thread costs more than it saves."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:

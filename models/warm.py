@@ -1,5 +1,6 @@
 """Entry point: the models, loaded once and kept."""
 
+import gc
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import lru_cache
@@ -47,7 +48,11 @@ class WarmModels:
 
     def _load_writer(self, name: str, loading: Future[LyricWriter]) -> None:
         try:
-            loading.set_result(LyricWriter(LanguageModel.load(name, choose_device(self._device))))
+            writer = LyricWriter(LanguageModel.load(name, choose_device(self._device)))
+            # Sweeping the objects of torch, transformers and the dictionary would stall a draft for 200 ms.
+            gc.collect()
+            gc.freeze()
+            loading.set_result(writer)
         except Exception as error:
             loading.set_exception(error)
 

@@ -13,7 +13,7 @@ from models.music.grid import TICKS, Bools, Floats, Grid, Ints
 from models.music.prosody import HOLD, Stress, breaths, sung_strengths
 
 _MISSTRESS_COST = 7.0
-_HOLD_COST = 3.0
+_HOLD_COST = 2.8
 _REPEATED_HOLD_COST = 2.0  # a vowel sung again on the same pitch
 _MOST_HOLDS = 2  # in a word
 _COMMA_MARGIN = 3  # notes

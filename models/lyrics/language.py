@@ -48,7 +48,7 @@ class LanguageModel:
         if device.type == "cpu" and int8_llama.suits(model):
             return cls(int8_llama.Int8Llama(model), tokenizer)
         dtype = torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
-        language = cls(StockNetwork(model.to(device, dtype)), tokenizer)  # type: ignore[arg-type]
+        language = cls(StockNetwork(model.to(device, dtype)), tokenizer)
         language._check_branching(name)
         return language
 
@@ -112,6 +112,9 @@ class LanguageModel:
 
 def _pretrained(name: str, local_files_only: bool) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     # A download deserves its progress bar; reading from disk does not.
-    (logging.disable_progress_bar if local_files_only else logging.enable_progress_bar)()
+    if local_files_only:
+        logging.disable_progress_bar()
+    else:
+        logging.enable_progress_bar()
     options = {"local_files_only": local_files_only, "trust_remote_code": False}
     return AutoModelForCausalLM.from_pretrained(name, **options), AutoTokenizer.from_pretrained(name, **options)

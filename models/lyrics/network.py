@@ -36,7 +36,7 @@ class StockNetwork:
             input_ids=tokens[None].to(device),
             position_ids=positions[None].to(device),
             attention_mask=mask[None, None].to(device),
-            past_key_values=self.cache,
+            cache=self.cache,
             use_cache=True,
         ).logits
         return logits[0].float().cpu()

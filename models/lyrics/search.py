@@ -23,8 +23,9 @@ _NOTE_CREDIT = 1.9  # about what a syllable costs, so that lines of unlike progr
 _MARGIN = 4.0  # how far behind the best finished line a beam may fall and go on
 _STOP_WEIGHT = 1.5
 _DISTANCE_WEIGHT = 0.7
-_NO_RHYME_COST = 11.0
-_RHYME_EASE_WEIGHT, _EASY_RHYME = 0.9, 5.5
+_NO_RHYME_COST = 9.5
+_SAME_WORD_COST = 4.0  # for night and tonight, which rhyme only by being one word
+_RHYME_EASE_WEIGHT, _EASY_RHYME = 1.0, 5.8
 _LINE_REPEAT_COST, _VERSE_REPEAT_COST, _PAIR_REPEAT_COST = 5.0, 2.5, 3.0
 
 
@@ -162,7 +163,11 @@ class LineSearch:
         for row, beam in zip(bonuses, beams, strict=True):
             if goal.rhymes_with is not None:
                 partner = beam.verse.lines[goal.rhymes_with][-1]
-                row -= _NO_RHYME_COST * (vocabulary.rhymes[words] != vocabulary.rhymes[partner])
+                rhyming = vocabulary.rhymes[words] == vocabulary.rhymes[partner]
+                other = vocabulary.names[partner]
+                echoing = [name.endswith(other) or other.endswith(name) for name in vocabulary.names[words[rhyming]]]
+                row[~rhyming] -= _NO_RHYME_COST
+                row[rhyming] -= _SAME_WORD_COST * np.array(echoing)
             for line in beam.verse.lines[-4:]:
                 row[words == line[-1]] = -np.inf
         return bonuses

@@ -59,9 +59,12 @@ def _nuclei(letters: str, syllables: int) -> list[tuple[int, int]]:
 
 def _cut(letters: str, before: tuple[int, int], after: tuple[int, int]) -> int:
     between = letters[before[1] : after[0]]
-    if letters.startswith("n't", after[0]) or between in ("", "x", "ck", "w", "y"):
+    if letters.startswith("n't", after[0]) or between in ("", "x", "ck"):
         return after[0]
-    if re.fullmatch(r"in[g']s?|ed", letters[after[0] :]) and len(between) > 1 and between[-1] != between[-2]:
-        return after[0]  # walk-ing, but run-ning
+    ending = letters[after[0] :]
+    if between.endswith("l") and len(between) > 1 and re.fullmatch("e[sd]?", ending) and not between.endswith("ckl"):
+        return after[0] - 2 + between.endswith("ll")  # lit-tle
+    if re.fullmatch(r"in[g']s?|ed", ending) and len(set(between[-2:])) > 1 and not between.endswith("th"):
+        return after[0]  # walk-ing, but run-ning and no-thing
     onset = _ONSETS.search(between)
     return before[1] + onset.start() if onset else after[0]

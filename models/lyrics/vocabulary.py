@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from itertools import product
 from typing import Any
@@ -88,8 +88,9 @@ class Vocabulary:
         words = [Word(re.sub(r"^i\b", "I", text), known_phones(text)) for text in texts]
         return cls._build([COMMA, *(word for word in words if word.phones)], language)
 
-    def spell(self, indices: Sequence[int]) -> list[Word]:
-        return [self.words[index] for index in indices]
+    def spell(self, line: Sequence[int]) -> list[Word]:
+        first, *others = (self.words[index] for index in line)
+        return [replace(first, text=_capitalised(first.text)), *others]
 
     def with_words(self, words: Sequence[Word], language: LanguageModel) -> "Vocabulary":
         """Add names and rare words, such as those of a theme."""
@@ -105,7 +106,7 @@ class Vocabulary:
         words = list(filter(_usable, words))
         names = [word.text.lower() for word in words]
         inside = language.tokens_after("and", [" " * (word != COMMA) + word.text for word in words])
-        opening = language.tokens_after("and\n", [word.text[0].upper() + word.text[1:] for word in words])
+        opening = language.tokens_after("and\n", [_capitalised(word.text) for word in words])
         counts = np.array([_usage().get(name, [0] * (1 + DISTANCES)) for name in names], dtype=float)
         uses = np.maximum(counts[:, 0] + 2, [_MODERN_USES * (name in _MODERN) for name in names])
 
@@ -139,6 +140,10 @@ class Vocabulary:
 
 
 _PATTERN_INDEX = {pattern: index for index, pattern in enumerate(PATTERNS)}
+
+
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]
 
 
 def _usable(word: Word) -> bool:

@@ -17,9 +17,9 @@ from models.music.grid import Floats
 
 _VERSES = 3  # carried from line to line, each with a last word of its own to rhyme with
 _STANZA = 8  # lines after which the model's context is cut back, so that time stays linear in length
-_CHANCE = 0.5  # how far each word's score is shaken, in nats
-_EXTRA_SYLLABLE_COST = 0.7
-_RARITY_BONUS = 0.12
+_CHANCE = 0.35  # how far each word's score is shaken, in nats
+_EXTRA_SYLLABLE_COST = 0.6
+_RARITY_BONUS = 0.03
 _THEME_BONUS = 2.0
 
 
@@ -34,8 +34,7 @@ def rhyme_partners(scheme: str, lines: int) -> list[int | None]:
 
 
 def line_text(words: Sequence[Word]) -> str:
-    text = " ".join(word.text for word in words).replace(" ,", ",")
-    return text[0].upper() + text[1:]
+    return " ".join(word.text for word in words).replace(" ,", ",")
 
 
 class LyricWriter:

@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from models.melody.judging import cost
 from models.melody.model import MelodyModel
 from models.melody.passage import Controls, Passage, Style
 from models.melody.rules import Rules
@@ -13,12 +14,11 @@ from models.melody.sampling import Candidate, sample
 from models.melody.steps import MAX_GAP, Tunes
 from models.music.accompaniment import Accompaniment
 from models.music.grid import EIGHTH, TICKS, Bools, Ints, to_ticks
-from models.music.prosody import Syllable, misstressed, split_lines, sung_strengths
+from models.music.prosody import Syllable, split_lines
 from models.music.timeline import Bar
 
 _SECTION_BARS = 8
-_CANDIDATES = 8
-_MISSTRESS_COST = 3.0  # nats, as strain is
+_CANDIDATES, _CANDIDATES_FOR_WORDS = 3, 8
 
 Lines = Sequence[Sequence[Syllable]]
 
@@ -133,16 +133,6 @@ def _write(
         )
     last_onset, _, syllables_sung = kept[:, 0, -1].tolist()
     rules = Rules(passage, brief.lowest, brief.highest, start - passage.origin, syllables_sung, last_onset)
-    candidates = sample(model, rules, Tunes(*kept), _CANDIDATES, chance)
-    best = min(
-        candidates, key=lambda notes: notes.strain + _MISSTRESS_COST * _misstressed_words(notes, passage, section.lines)
-    )
+    candidates = sample(model, rules, Tunes(*kept), _CANDIDATES_FOR_WORDS if lines else _CANDIDATES, chance)
+    best = min(candidates, key=lambda notes: cost(notes, passage, section.lines))
     return _Written(section, best.onsets + passage.origin, best)
-
-
-def _misstressed_words(notes: Candidate, passage: Passage, lines: Lines) -> int:
-    starts = notes.onsets + passage.origin
-    strengths = sung_strengths(starts, starts + notes.lengths, passage.accompaniment.grid)[~notes.holds].tolist()
-    syllables = [syllable for line in lines for syllable in line]
-    edges = [*(i for i, syllable in enumerate(syllables) if syllable.starts_word), len(syllables)]
-    return sum(misstressed([s.stress for s in syllables[a:b]], strengths[a:b]) for a, b in pairwise(edges))

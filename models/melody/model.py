@@ -28,7 +28,7 @@ class Shape:
     layers: int = 4
     heads: int = 4
     encoder_width: int = 96
-    dropout: float = 0.15
+    dropout: float = 0.25
 
 
 TINY = Shape(width=32, layers=1, heads=2, encoder_width=16)
@@ -91,14 +91,21 @@ class MelodyModel(nn.Module):
         return torch.empty(shape.layers, 2, tunes, shape.heads, steps, shape.width // shape.heads)
 
     def gap_logits(
-        self, backing: Backing, states: Tensor, onsets: Tensor, holds: Tensor, evidence: Tensor, proposals: Tensor
+        self,
+        backing: Backing,
+        states: Tensor,
+        onsets: Tensor,
+        holds: Tensor,
+        evidence: Tensor,
+        proposals: Tensor,
+        echo_gain: float = 1.0,
     ) -> Tensor:
         outputs = self.gap_head(states + self.holds(holds[..., None]))
         by_gap, query, echo = outputs.split([MAX_GAP + 1, _TICK_WIDTH, _Echo.INPUTS], dim=-1)
         by_tick = query @ backing.onset_keys
         ticks = onsets[..., None] + torch.arange(MAX_GAP + 1, device=onsets.device)
         by_place = by_tick.gather(-1, ticks.clamp(max=by_tick.shape[-1] - 1))
-        logits: Tensor = by_gap + by_place + self.gap_echo(echo, evidence, proposals)
+        logits: Tensor = by_gap + by_place + echo_gain * self.gap_echo(echo, evidence, proposals)
         return logits
 
     def toward_next(self, backing: Backing, states: Tensor, onsets: Tensor, holds: Tensor, gaps: Tensor) -> Tensor:

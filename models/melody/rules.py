@@ -75,8 +75,9 @@ class Rules:
         new_beat = ticks >= self._next_beat[onsets, None]
         duple = self._duple[ticks] & (new_beat | (in_beat % SIXTEENTH == 0))
         triple = self._triple[ticks] & (new_beat | (in_beat % TRIPLET == 0))
+        allowed: Bools
         if not self.syllables:
-            allowed: Bools = (duple | triple) & (self.shortest <= _GAPS)
+            allowed = (duple | triple) & (self.shortest <= _GAPS)
             near_end = self.passage.length - onsets <= min(2 * self.passage.bar_length, MAX_GAP)
             allowed[:, END] = (near_end & (onsets >= self.start)) | ~allowed.any(axis=1)
             return allowed

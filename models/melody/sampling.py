@@ -6,11 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from models.device import one_thread
+from models.melody.leaning import ECHO_GAIN, gap_leaning, hold_leaning
 from models.melody.model import MelodyModel
 from models.melody.passage import REACH, Passage
 from models.melody.rules import Rules
 from models.melody.steps import END, LEGATO, LENGTHS, Steps, Tunes
 from models.music.grid import SIXTEENTH, Bools, Floats, Ints
+
+_CHORD_TONE_WORTH = 0.15  # nats; sampled freely, the model leaves the chord a little more often than people do
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class Candidate:
     lengths: Ints  # ticks
     pitches: Ints
     holds: Bools
-    strain: float  # nats of the model's own wishes that the rules overruled
+    strain: float  # nats of the model's own rhythm that the rules overruled
 
 
 def draw(logits: Floats, allowed: Bools, noise: Floats) -> tuple[Ints, Floats]:
@@ -32,6 +36,7 @@ def draw(logits: Floats, allowed: Bools, noise: Floats) -> tuple[Ints, Floats]:
 
 
 @torch.inference_mode()
+@one_thread()
 def sample(model: MelodyModel, rules: Rules, kept: Tunes, count: int, chance: np.random.Generator) -> list[Candidate]:
     """Continue `kept`, a single tune that begins with the silent note at the origin."""
     sampler = _Sampler(model, rules, kept, count, chance)
@@ -68,10 +73,12 @@ class _Sampler:
         scores = logits[:, 0].numpy()
         return draw(scores, allowed, self.chance.gumbel(size=scores.shape))
 
-    def _choose_holds(self, states: Tensor, onsets: Ints, sung: Ints) -> Bools:
+    def _choose_holds(self, states: Tensor, tunes: Tunes) -> Bools:
+        onsets, sung = tunes.onsets[:, -1], tunes.sung[:, -1]
         holds = np.zeros(len(onsets), dtype=bool)
         if self.rules.syllables and self.written > self.kept:
-            holds = self.model.hold_head(states)[:, 0, 0].numpy() > self.chance.logistic(size=len(onsets))
+            logits = self.model.hold_head(states)[:, 0, 0].numpy() + hold_leaning(self.passage, tunes)
+            holds = logits > self.chance.logistic(size=len(onsets))
             if holds.any():
                 holds &= self.rules.gaps(onsets, sung, holds).any(axis=1)
         return holds
@@ -81,10 +88,13 @@ class _Sampler:
         onsets, sung = tunes.onsets[:, last], tunes.sung[:, last]
         steps = Steps(self.passage, tunes[:, : self.written], first=last)
         states = self._think(steps)
-        holds = self._choose_holds(states, onsets, sung)
+        holds = self._choose_holds(states, steps.tunes)
 
         known = self.backing, states, _column(onsets), _column(holds.astype(np.int64))
-        gap_logits = model.gap_logits(*known, *map(torch.from_numpy, steps.gap_echo()))
+        evidence, proposals = map(torch.from_numpy, steps.gap_echo())
+        gap_logits = model.gap_logits(*known, evidence, proposals, ECHO_GAIN if self.rules.syllables else 1.0)
+        if self.rules.syllables:
+            gap_logits += torch.from_numpy(gap_leaning(self.passage, steps.tunes, holds))[:, None]
         gaps, gap_strain = self._draw(gap_logits, self.rules.gaps(onsets, sung, holds))
         self.strain += gap_strain * ~self.ended
         self.ended |= gaps == END
@@ -93,10 +103,12 @@ class _Sampler:
         room = np.minimum(self.passage.length - onsets, gap_logits.shape[-1] - 1)
         self.informed.append(model.toward_next(*known, _column(np.where(self.ended, room, gaps))))
 
-        described = *steps.pitch_choices(next_onsets[:, None]), *steps.pitch_echo(next_onsets[:, None])
+        choices = steps.pitch_choices(next_onsets[:, None])
+        described = *choices, *steps.pitch_echo(next_onsets[:, None])
         pitch_logits = model.pitch_logits(self.informed[-1], *map(torch.from_numpy, described))
-        pitches, pitch_strain = self._draw(pitch_logits, self.rules.pitches)
-        self.strain += pitch_strain * ~self.ended
+        pitch_logits += _CHORD_TONE_WORTH * torch.from_numpy(choices.support[..., 0])
+        # The range adds no strain, or the tune that stays nearest the middle would always be chosen.
+        pitches, _ = self._draw(pitch_logits, self.rules.pitches)
 
         tunes.onsets[:, self.written], tunes.heights[:, self.written] = next_onsets, pitches - REACH
         tunes.sung[:, self.written] = np.minimum(sung + ~holds, self.rules.syllables)

@@ -12,7 +12,7 @@ _SYNONYMS = {
     "6/9": "69", "Maj": "maj", "MAJ": "maj", "Min": "min", "MIN": "min", "(": "", ")": "", ",": "",
 }  # fmt: skip
 _QUALITY = re.compile(
-    r"(?P<triad>min|mi|m(?!a)|-|dim|o|aug|\+)?(?P<major>maj|ma|M)?(?P<size>69|13|11|9|7|6|5|2|4)?"
+    r"(?P<triad>min|mi|m(?!a(?!dd))|-|dim|o|aug|\+)?(?P<major>maj|ma|M)?(?P<size>69|13|11|9|7|6|5|2|4)?"
     r"(?P<changes>(?:sus[24]?|add(?:2|4|6|9|11|13)|[b#](?:5|9|11|13)|no3)*)"
 )
 _DEGREES = {"2": 2, "4": 5, "5": 7, "6": 9, "9": 2, "11": 5, "13": 9}
@@ -71,5 +71,5 @@ class Chord:
     def numeral(self, key: Key) -> str:
         """Degrees are those of the major scale in either mode, as in pop charts: i bVI bIII bVII."""
         numeral = _NUMERALS[(self.root - key.tonic) % 12]
-        suffix = re.sub(r"^(min|mi|m(?!a)|-|maj$)", "", self.quality).replace("dim", "°")
+        suffix = re.sub(r"^(min|mi|m(?!a(?!dd))|-|maj$)", "", self.quality).replace("dim", "°")
         return (numeral.lower() if 3 in self.intervals and 4 not in self.intervals else numeral) + suffix

@@ -42,7 +42,7 @@ def hear_swing(notes: Sequence[Note], bars: Sequence[Bar]) -> Swing | None:
         # A player who drags every note is late, not swinging.
         from_beat = (phase + 0.5) % 1 - 0.5
         on_beat = from_beat[np.abs(from_beat) < 0.12]
-        phase = phase - (np.median(on_beat) if len(on_beat) else 0)
+        phase = phase - (on_beat.mean() if len(on_beat) else 0)
         offbeats = phase[(phase > 0.42) & (phase < _HARDEST)]
         dotted = np.count_nonzero((phase >= _HARDEST) & (phase < 0.79))
         triplets = np.count_nonzero(np.abs(phase - 1 / 3) < 0.05) if pair < 1 else 0

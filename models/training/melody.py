@@ -27,11 +27,11 @@ _VALIDATION_BATCHES = 24
 
 @dataclass(frozen=True)
 class Plan:
-    steps: int = 8000
+    steps: int = 5000
     seed: int = 0
     batch_size: int = 24
     learning_rate: float = 2e-3
-    weight_decay: float = 0.2
+    weight_decay: float = 0.4
     save_every: int = 500  # a multiple of _ROUND
     shape: Shape = field(default_factory=Shape)
 
@@ -66,8 +66,10 @@ def train_melody(
 ) -> Path:
     """Train on the songs of the train split. Returns the weights that did best on the validation split."""
     training, validation = ([song for song in songs if song.split == split] for split in ("train", "validation"))
-    if not training or not validation:
-        raise InputError("data", f"{len(songs)} usable songs are too few to hold some out; give 50 or more")
+    if not validation:
+        training, validation = training[:-1], training[-1:]  # a small folder may have no song in that split
+    if not training:
+        raise InputError("data", f"{len(songs)} usable songs are too few to train on and hold some out; add more")
     examples = Examples(training)
     held_out = Examples(validation).batches(_VALIDATION_BATCHES, plan.batch_size, np.random.default_rng(0))
     run = _Run(plan, songs, out, device)

@@ -10,7 +10,8 @@ from models.music.grid import EIGHTH, Grid, Ints, Strength
 from models.music.prosody import Stress, Syllable, breaths, sung_strengths
 
 _WORD_LENGTH_ODDS = (0.73, 0.23, 0.04)  # one, two and three syllables
-_HOLD_CHANCE = 0.12
+# Differs from line to line, so that one tune is seen to carry lines of unlike length.
+_HOLD_CHANCES = (0, 0.05, 0.15, 0.4)
 
 
 def placeholder_syllables(
@@ -21,7 +22,8 @@ def placeholder_syllables(
     breathes = np.append(breaths(starts, ends) > 0, True)
     strengths = sung_strengths(starts, np.where(breathes, ends, np.roll(starts, -1)), grid)
     steps = np.abs(np.diff(pitches))
-    slurs = (np.diff(starts) <= EIGHTH) & (steps > 0) & (steps <= 4) & (chance.random(count - 1) < _HOLD_CHANCE)
+    slurs = (np.diff(starts) <= EIGHTH) & (steps > 0) & (steps <= 4)
+    slurs &= chance.random(count - 1) < chance.choice(_HOLD_CHANCES)
     sung = [0, *(np.flatnonzero(~slurs) + 1).tolist()]
 
     syllables: list[Syllable | None] = [None] * count

@@ -12,6 +12,7 @@ from models.melody.passage import Style
 from models.music.accompaniment import Accompaniment, ChordAt
 from models.music.chords import Chord
 from models.music.grid import Floats
+from models.music.keys import Key
 from models.music.midi import Score, parse_midi
 from models.music.notes import Note
 from models.music.swing import hear_swing
@@ -53,6 +54,11 @@ class Recording:
         rows = [row.split() for row in self._read("chord_midi.txt").splitlines()]
         beats = self._beats(np.array([float(row[0]) for row in rows]))
         return [(round(4 * beat) / 4, _chord(row[2])) for beat, row in zip(beats.tolist(), rows, strict=True)]
+
+    def annotated_keys(self) -> list[tuple[float, Key]]:
+        rows = [row.split() for row in self._read("key_audio.txt").splitlines()]
+        beats = self._beats(np.array([float(row[0]) for row in rows]))
+        return [(beat, Key.parse(row[2])) for beat, row in zip(beats.tolist(), rows, strict=True)]
 
     def lead_sheet(self) -> tuple[list[Note], list[ChordAt]]:
         """The analysis's own melody and chords, which always share its grid."""

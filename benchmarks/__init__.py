@@ -1,0 +1,1 @@
+"""Commands that measure Songbridge. docs/benchmarks.md has their methods and results."""

@@ -1,0 +1,86 @@
+"""How well a random forest tells drafts from the human lines of the same bars."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GroupKFold, cross_val_predict
+
+from benchmarks.scoring import stress_marks
+from benchmarks.traits import traits
+from benchmarks.windows import Window, arguments, windows
+from models.lyrics.sheet import TypedLine, read_sheet
+from models.melody.composer import Brief, Melody, compose
+from models.melody.model import SHIPPED_WEIGHTS, MelodyModel
+from models.music.notes import parse_pitch
+
+VOICE = parse_pitch("A3"), parse_pitch("E5")  # the default range
+HEADLINE_TRAITS = (
+    "notes", "chord fit", "chord fit of long notes", "steps", "repeated pitch", "leaps above a fifth", "range",
+    "distinct 4-pitch runs", "distinct 8-pitch runs", "syncopations",
+)  # fmt: skip
+
+
+def tell_apart(cases: Sequence[Window], melodies: Sequence[Melody]) -> tuple[float, list[str]]:
+    """The AUC, cross-validated by song, and the traits that give most away."""
+    rows = [traits(w.human, w) for w in cases] + [traits(m, w) for m, w in zip(melodies, cases, strict=True)]
+    table, drafted = np.array([list(row.values()) for row in rows]), np.repeat([0, 1], len(cases))
+    forest = RandomForestClassifier(500, min_samples_leaf=2, random_state=0)
+    songs = [window.song.name for window in cases] * 2
+    odds = cross_val_predict(forest, table, drafted, groups=songs, cv=GroupKFold(5), method="predict_proba")
+    telling = np.argsort(-forest.fit(table, drafted).feature_importances_)[:6]
+    means = table.reshape(2, len(cases), -1).mean(axis=1)
+    names = list(rows[0])
+    return roc_auc_score(drafted, odds[:, 1]), [f"{names[i]} {means[1, i]:.2f} ({means[0, i]:.2f})" for i in telling]
+
+
+def lyrics_for(window: Window, sheets: Sequence[list[TypedLine]], chance: np.random.Generator) -> list[TypedLine]:
+    """A run of real lyric lines about as long as the human line, or the forest would only be counting syllables."""
+    runs = [
+        sheet[first : first + count] for sheet in sheets for count in range(2, 9) for first in range(len(sheet) - count)
+    ]
+    syllables = np.array([sum(len(line.syllables) for line in run) for run in runs])
+    misfit = np.abs(syllables - 0.95 * len(window.human.starts)) + 2 * np.abs(
+        [len(r) - len(window.human.lines) for r in runs]
+    )
+    return runs[int((misfit + 3 * chance.random(len(runs))).argmin())]
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--weights", type=Path, default=SHIPPED_WEIGHTS)
+    options = parser.parse_args()
+    model, cases = MelodyModel.load(options.weights), list(windows(options.data, options.split))
+    chance = np.random.default_rng(options.seed)
+    sheets = [
+        read_sheet(path.read_text(encoding="utf-8")) for path in sorted(options.data.glob("jamendolyrics-cc/*.txt"))
+    ]
+    lyrics = [lyrics_for(window, sheets, chance) for window in cases]
+
+    def draft(window: Window, lines: Sequence[TypedLine] = ()) -> Melody:
+        brief = Brief(window.bars, *VOICE, lines=[line.syllables for line in lines])
+        return compose(model, window.song.accompaniment, brief, chance)
+
+    drafts = {"melody first": list(map(draft, cases)), "own lyrics": list(map(draft, cases, lyrics))}
+    print(f"{len(cases)} windows of {len({window.song.name for window in cases})} {options.split} songs")
+    for name, melodies in drafts.items():
+        auc, telling = tell_apart(cases, melodies)
+        print(f"{name}: tell-apart AUC {auc:.3f}; most telling, with the human mean: {', '.join(telling)}")
+    marks = [
+        mark
+        for window, melody, lines in zip(cases, drafts["own lyrics"], lyrics, strict=True)
+        for mark in stress_marks([word for line in lines for word in line.words], melody, window.bars[0])
+    ]
+    print(f"own lyrics: stress {np.mean(marks):.3f} over {len(marks)} words")
+
+    columns = {"human": [window.human for window in cases], **drafts}
+    tables = [[traits(m, w) for m, w in zip(melodies, cases, strict=True)] for melodies in columns.values()]
+    print(f"{'':26}" + "".join(f"{name:>14}" for name in columns))
+    for trait in HEADLINE_TRAITS:
+        print(f"{trait:26}" + "".join(f"{np.mean([row[trait] for row in table]):14.2f}" for table in tables))
+
+
+if __name__ == "__main__":
+    main()

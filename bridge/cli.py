@@ -1,0 +1,134 @@
+"""The `songbridge` command. Each subcommand imports what it needs when it runs, so `--help` is quick."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bridge import __version__, train
+from bridge.requests import REQUESTS, Request
+from bridge.settings import DEFAULT_PORT, HOST, Settings
+from models.errors import InputError
+
+if TYPE_CHECKING:
+    from bridge.client import Client
+
+_PATHS = ("accompaniment", "melody", "lyrics", "melody_model", "out")
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a Windows pipe cannot carry every lyric
+    options = vars(_parser().parse_args(arguments))
+    try:
+        status: int = options.pop("run")(Settings.from_environment(), **options)
+    except (InputError, OSError) as error:
+        print(f"songbridge: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("songbridge", description="Draft vocal melodies and lyrics for your music.")
+    parser.add_argument("--version", action="version", version=f"songbridge {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, kind in REQUESTS.items():
+        command = commands.add_parser(name, help=kind.__doc__, description=kind.__doc__)
+        command.add_argument(
+            kind.source,
+            nargs="?",
+            metavar=kind.model_fields[kind.source].title,
+            help=kind.model_fields[kind.source].description,
+        )
+        _add_options(command, kind, [name for name in kind.model_fields if name != kind.source])
+        command.set_defaults(run=_request, kind=kind)
+
+    command = commands.add_parser("demo", help="Draft for a bundled accompaniment, through a real daemon.")
+    _add_options(command, REQUESTS["draft"], ["theme", "takes", "seed", "out", "lyrics_model", "no_sing"])
+    command.set_defaults(run=_demo)
+
+    command = commands.add_parser("serve", help="Run the daemon, which keeps the models warm and speaks OSC.")
+    command.add_argument(
+        "--port", type=int, default=DEFAULT_PORT, metavar="N", help="for UDP and TCP (default: %(default)s)"
+    )
+    command.set_defaults(run=_serve)
+
+    train.add_commands(commands.add_parser("train", help="Rebuild a shipped model from data."))
+    return parser
+
+
+def _add_options(command: argparse.ArgumentParser, kind: type[Request], names: Sequence[str]) -> None:
+    """Values stay text here, because the request validates them for every interface."""
+    for name in sorted(names):
+        field, flag = kind.model_fields[name], f"--{name.replace('_', '-')}"
+        if field.annotation is bool:
+            command.add_argument(flag, action="store_const", const="true", help=field.description)
+        else:
+            default = f" (default: {field.default})" if field.default else ""
+            command.add_argument(flag, metavar=field.title, help=f"{field.description}{default}")
+
+
+def _request(settings: Settings, kind: type[Request], **options: str | None) -> int:
+    from bridge.client import Client
+
+    typed = options.get("accompaniment") or ""
+    with suppress(OSError):  # a long chart is too long to be a file name
+        typed = "" if Path(typed).exists() else typed
+    if "|" in typed and not options["chords"]:
+        options |= {"accompaniment": None, "chords": typed}
+    client = Client.find(settings)
+    if not client:
+        return _carry_out(settings, kind, options, None)
+    with closing(client):
+        return _carry_out(settings, kind, options, client)
+
+
+def _carry_out(settings: Settings, kind: type[Request], options: dict[str, str | None], client: "Client | None") -> int:
+    from bridge.display import Display
+    from bridge.protocol import Message
+
+    values = {name: value for name, value in options.items() if value}
+    for name in values:
+        if name in _PATHS or (name == "lyrics_model" and Path(values[name]).is_dir()):
+            values[name] = str(Path(values[name]).expanduser().absolute())
+    request = kind.parse(values)
+    with Display() as display:
+        if client:
+            with closing(client.ask(Message(kind.command, dict(values)))) as replies:
+                for final in replies:
+                    display.show(final)
+        else:
+            from bridge.runner import run
+
+            display.show(Message("progress", {"fraction": 0, "text": "Starting"}))
+            display.show(final := run(request, settings, display.show))
+    return int(final.kind == "error")
+
+
+def _demo(settings: Settings, **options: str | None) -> int:
+    from bridge.client import running_daemon
+    from bridge.demo import THEME, demo_accompaniment
+    from models.files import write_atomically
+
+    accompaniment = settings.home / "demo" / "accompaniment.mid"
+    write_atomically(accompaniment, demo_accompaniment())
+    print(f"Accompaniment: {accompaniment}")
+    options |= {"accompaniment": str(accompaniment), "theme": options["theme"] or THEME}
+    with running_daemon(settings) as client:
+        return _carry_out(settings, REQUESTS["draft"], options, client)
+
+
+def _serve(settings: Settings, port: int) -> int:
+    from bridge.daemon import serve
+
+    def announce(port: int) -> None:
+        print(f"Songbridge is listening on {HOST}:{port} (UDP and TCP) and in {settings.spool}", flush=True)
+
+    serve(settings, port, announce)
+    return 0

@@ -1,0 +1,91 @@
+"""Talking to the daemon of a home, as the command line does."""
+
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
+
+from bridge.protocol import Code, Message, read_message, unpack
+from bridge.settings import HOST, Settings
+from bridge.transports.tcp import Frames
+from models.errors import InputError
+
+_ANSWER_SECONDS = 3
+_START_SECONDS = 30
+
+
+class Client:
+    def __init__(self, port: int) -> None:
+        self._socket = socket.create_connection((HOST, port), timeout=_ANSWER_SECONDS)
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._frames = Frames()
+        self._replies = self._read()
+
+    @classmethod
+    def find(cls, settings: Settings) -> "Client | None":
+        """The port file outlives a daemon that was killed, so whoever answers there has to name this home."""
+        try:
+            client = cls(int(settings.port_file.read_text(encoding="utf-8")))
+        except (OSError, ValueError):
+            return None
+        with suppress(OSError, InputError):
+            client._send(Message("ping"), "find")
+            if next(client._replies).values.get("home") == str(settings.home):
+                client._socket.settimeout(None)
+                return client
+        client.close()
+        return None
+
+    def ask(self, request: Message) -> Generator[Message, None, None]:
+        """The replies, up to the final one. A job that is abandoned before then is cancelled."""
+        job, finished = uuid.uuid4().hex, False
+        self._send(request, job)
+        try:
+            while not finished:
+                reply = next(self._replies)
+                finished = reply.is_final
+                yield reply
+        finally:
+            if not finished:
+                with suppress(OSError):
+                    self._send(Message("cancel"), job)
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def _send(self, message: Message, job: str) -> None:
+        self._socket.sendall(self._frames.wrap(message.encode(job)))
+
+    def _read(self) -> Iterator[Message]:
+        with suppress(ConnectionError):
+            while data := self._socket.recv(65536):
+                for packet in self._frames.feed(data):
+                    yield from (read_message(address, arguments) for address, _, arguments in unpack(packet))
+        while True:
+            yield Message.error(Code.FAILED, "The daemon went away; run the command again.")
+
+
+@contextmanager
+def running_daemon(settings: Settings) -> Iterator[Client]:
+    """The home's daemon, or one that is started for the occasion and stopped after it."""
+    process, client = None, Client.find(settings)
+    try:
+        if not client:
+            # -P keeps a folder named "models" in the working directory from standing in for ours.
+            command = [sys.executable, "-P", "-m", "bridge", "serve", "--port", "0"]
+            process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=settings.as_environment())
+            deadline = time.monotonic() + _START_SECONDS
+            while not (client := Client.find(settings)):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise InputError("serve", "the daemon did not start; run `songbridge serve` to see why")
+                time.sleep(0.05)
+        yield client
+    finally:
+        if client:
+            client.close()
+        if process:
+            process.terminate()
+            process.wait()

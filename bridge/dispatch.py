@@ -1,0 +1,57 @@
+"""What the daemon does with a packet, whichever transport it came by."""
+
+from bridge import __version__
+from bridge.jobs import Jobs
+from bridge.protocol import PREFIX, Caller, JobId, Message, read_message, unpack
+from bridge.requests import REQUESTS
+from bridge.settings import Settings
+from bridge.transports.udp import UdpCaller
+from models.errors import InputError
+
+_LONGEST_ID = 200
+_REPLIES = {PREFIX + kind for kind in ("pong", "progress", "heard", "take", "done", "error")}
+_ADDRESSES = [PREFIX + command for command in (*REQUESTS, "cancel", "ping")]
+
+
+class Dispatcher:
+    def __init__(self, jobs: Jobs, settings: Settings) -> None:
+        self.jobs, self.settings = jobs, settings
+
+    def receive(self, packet: bytes, caller: Caller) -> None:
+        try:
+            messages = unpack(packet)
+        except InputError as error:
+            caller.send(Message.refusal(error).encode(""))
+            return
+        for address, job, arguments in messages:
+            # Answering a reply could start an endless exchange with a host that echoes.
+            if address not in _REPLIES:
+                self._receive_message(address, job, arguments, caller)
+
+    def _receive_message(self, address: str, job: JobId, arguments: list[object], caller: Caller) -> None:
+        try:
+            if len(str(job)) > _LONGEST_ID or job != job:  # a float id can be NaN
+                job = ""
+                raise InputError("id", f"use a number, or a string of up to {_LONGEST_ID} characters")
+            message = read_message(address, arguments)
+            port = message.values.pop("reply_port", None)
+            if port is not None and isinstance(caller, UdpCaller):
+                caller = caller.at_port(port)
+            if address not in _ADDRESSES:
+                raise InputError("address", f"{address!r} is unknown; use one of {', '.join(_ADDRESSES)}")
+            self._act(message, job, caller)
+        except InputError as error:
+            caller.send(Message.refusal(error).encode(job))
+
+    def _act(self, message: Message, job: JobId, caller: Caller) -> None:
+        if message.kind == "ping":
+            pong = Message(
+                "pong", {"version": __version__, "home": str(self.settings.home), "jobs": self.jobs.unfinished}
+            )
+            caller.send(pong.encode(job))
+        elif job == "":
+            raise InputError("id", "it is missing; send a job id of your choice as the first argument")
+        elif message.kind == "cancel":
+            self.jobs.cancel(job, caller)
+        else:
+            self.jobs.submit(job, REQUESTS[message.kind].parse(message.values), caller)

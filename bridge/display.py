@@ -1,0 +1,82 @@
+"""Showing a job's replies in a terminal. Results go to standard output; progress and errors do not."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+from bridge.protocol import Message, Value
+
+_BARS_A_ROW = 4
+
+
+class Display:
+    def __init__(self) -> None:
+        self._console = Console(stderr=True)
+        self._bar = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            console=self._console,
+            transient=True,
+            redirect_stdout=sys.stdout.isatty(),
+            disable=not self._console.is_terminal,
+        )
+        self._task = self._bar.add_task("", total=1)
+        self._doing: Value = ""
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if self._console.is_terminal:
+            self._bar.stop()
+
+    def show(self, message: Message) -> None:
+        values = message.values
+        match message.kind:
+            case "progress":
+                self._bar.update(self._task, completed=float(values["fraction"]), description=str(values["text"]))
+                if not self._console.is_terminal and values["text"] != self._doing:
+                    print(values["text"], file=sys.stderr)
+                self._doing = values["text"]
+            case "heard":
+                _print(_heard(values))
+            case "take" if "text" in values:
+                lines = Path(str(values["text"])).read_text(encoding="utf-8").splitlines()
+                _print([f"\nTake {values['take']}: {values['midi']}", *(f"  {line}" for line in lines)])
+            case "take" if not str(values["midi"]).endswith(".notes.mid"):
+                _print([f"\nTake {values['take']}: {values['midi']}"])
+            case "done" if "seed" in values:
+                _print(
+                    [
+                        "\n"
+                        + ", ".join(f"{name}: {values[name]}" for name in ("theme", "rhyme", "seed") if name in values)
+                    ]
+                )
+            case "error":
+                print(f"songbridge: {values['text']}", file=sys.stderr)
+
+
+def _print(rows: list[str]) -> None:
+    """Track names and lyrics are the user's text, so their control characters are not passed to the terminal."""
+    print("".join(c if c.isprintable() or c == "\n" else " " for c in "\n".join(rows)), flush=True)
+
+
+def _heard(values: Mapping[str, Value]) -> list[str]:
+    names = {"tracks": "Tracks", "left_out": "Left out", "swing": "Swing", "key": "Key"}
+    rows = [f"{title}: {values[name]}" for name, title in names.items() if name in values]
+    first = int(str(values["bars"]).partition("-")[0])
+    chords, numerals = (str(values[name]).split(" | ") for name in ("chords", "numerals"))
+    starts = range(0, len(chords), _BARS_A_ROW)
+    charts = [" | ".join(chords[start : start + _BARS_A_ROW]) for start in starts]
+    width = max(map(len, charts))
+    for start, chart in zip(starts, charts, strict=True):
+        rows.append(f"{first + start:4}  {chart:{width}}    {' | '.join(numerals[start : start + _BARS_A_ROW])}")
+    return rows

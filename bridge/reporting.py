@@ -1,0 +1,52 @@
+"""What a running job tells its caller: how far it is, and what it heard."""
+
+from collections.abc import Callable, Sequence
+
+from bridge.inputs import read_score
+from bridge.protocol import Message, Value
+from bridge.requests import ChordsRequest
+from models.hearing import Heard, hear
+
+_BARS_A_MESSAGE = 32  # keeps a chart inside the smallest datagram that systems allow
+
+
+class Cancelled(Exception):
+    """The caller no longer wants the job."""
+
+
+class Reporter:
+    def __init__(self, send: Callable[[Message], None], cancelled: Callable[[], bool]) -> None:
+        self.send, self._cancelled = send, cancelled
+        self._last: Message | None = None
+
+    def progress(self, fraction: float, text: str) -> None:
+        """Long work calls this often, since it is also where a cancelled job stops."""
+        if self._cancelled():
+            raise Cancelled
+        message = Message("progress", {"fraction": round(float(fraction), 2), "text": text})
+        if message != self._last:
+            self._last = message
+            self.send(message)
+
+    def part(self, start: float, share: float, text: str) -> Callable[[float], None]:
+        """A way to report on a share of the job, as a fraction of that share."""
+        return lambda fraction: self.progress(start + share * fraction, text)
+
+
+def hear_and_report(request: ChordsRequest, reporter: Reporter, line_lengths: Sequence[int] = ()) -> Heard:
+    heard = hear(read_score(request), request.bars, request.tracks, request.key, request.chords, line_lengths)
+    accompaniment = heard.accompaniment
+    for first in range(0, len(heard.bars), _BARS_A_MESSAGE):
+        bars = heard.bars[first : first + _BARS_A_MESSAGE]
+        values: dict[str, Value] = {
+            "bars": f"{bars[0].number}-{bars[-1].number}",
+            "key": accompaniment.key_names(bars),
+            "chords": accompaniment.chart(bars),
+            "numerals": accompaniment.chart(bars, numerals=True),
+        }
+        if first == 0:
+            values["swing"] = str(accompaniment.swing or "")
+            values["tracks"] = ", ".join(heard.tracks)[:1500]
+            values["left_out"] = ", ".join(heard.left_out)[:1500]
+        reporter.send(Message("heard", {name: value for name, value in values.items() if value}))
+    return heard

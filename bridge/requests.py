@@ -1,0 +1,173 @@
+"""One request type for each operation. OSC and the command line are both built from these declarations."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from models.errors import InputError
+from models.music.notes import parse_pitch
+
+MOST_LYRIC_CHARACTERS = 50_000
+_DASH = r"\s*(?:[-–—:]|\.\.|to)\s*"
+_SINGABLE = range(36, 97)  # C2 to C7
+
+
+def _bars(value: object) -> tuple[int, int]:
+    text = f"{value:g}" if isinstance(value, float) else str(value).strip()
+    match = re.fullmatch(rf"(\d{{1,5}})(?:{_DASH}(\d{{1,5}}))?", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]):
+        raise ValueError(f"{text!r} is not a span of bars; count from 1 and give the first and last, like 9-16")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def _voice_range(value: object) -> tuple[int, int]:
+    ends = re.split(_DASH, str(value).strip())
+    if len(ends) != 2:
+        raise ValueError(f"{value!r} is not a range; give the lowest and highest notes, like A3-E5")
+    lowest, highest = map(parse_pitch, ends)
+    if lowest not in _SINGABLE or highest not in _SINGABLE or highest - lowest < 5:
+        raise ValueError(f"{value!r} must rise by at least a fourth, within C2-C7, like A3-E5")
+    return lowest, highest
+
+
+def _rhyme(value: str) -> str:
+    if not re.fullmatch("[A-Za-z]{1,16}", value):
+        raise ValueError(f"{value!r} is not a rhyme scheme; write it like AABB, ABAB or XAXA, or X for none")
+    return "X" if value.lower() == "none" else value.upper()
+
+
+def _absolute(path: Path) -> Path:
+    if not (path := path.expanduser()).is_absolute():
+        raise ValueError(f"{str(path)[:80]!r} is not a full path; the daemon does not know the caller's folder")
+    return path
+
+
+def _names(value: object) -> list[str]:
+    return [name.strip() for name in str(value).split(",") if name.strip()]
+
+
+def _option(default: Any, placeholder: str, description: str, **rules: Any) -> Any:
+    """`placeholder` stands for the value in the command line's help."""
+    return Field(default, title=placeholder, description=description, **rules)
+
+
+FullPath = Annotated[Path, AfterValidator(_absolute)]
+Bars = Annotated[tuple[int, int], BeforeValidator(_bars)]
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
+    command: ClassVar[str]
+    source: ClassVar[str]  # the option that names the MIDI file
+
+    tracks: Annotated[list[str], BeforeValidator(_names)] = _option(
+        [], "LIST", "the tracks to use, by number or name, with commas between"
+    )
+    notes: str | None = _option(
+        None,
+        "TEXT",
+        "notes in place of a file: start and length in beats, then pitch (0 4 A3, 0 4 C4)",
+        max_length=2_000_000,
+    )
+    tempo: str | None = _option(None, "BPM", "the tempo when there is no file, with changes by beat (96, 32: 120)")
+    meter: str | None = _option(None, "METER", "the meter when there is no file, with changes by beat (4/4, 32: 3/4)")
+
+    @classmethod
+    def parse(cls, options: Mapping[str, object]) -> Self:
+        """Raises InputError. An empty value, as a dialog's empty box gives, leaves its option unset."""
+        try:
+            return cls.model_validate({name.replace("-", "_"): v for name, v in options.items() if v not in ("", None)})
+        except ValidationError as error:
+            fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        if fault["type"] == "extra_forbidden":
+            near = difflib.get_close_matches(name, cls.model_fields, n=1)
+            remedy = f"did you mean {near[0]}?" if near else f"it takes {', '.join(cls.model_fields)}"
+            raise InputError(name, f"{cls.command} has no such option; {remedy}")
+        if fault["type"] == "value_error":
+            raise InputError(name, str(fault["ctx"]["error"]))
+        raise InputError(name, f"{fault['msg'].lower()}; this option is {cls.model_fields[name].description}")
+
+    @property
+    def file(self) -> Path | None:
+        path: Path | None = getattr(self, self.source)
+        return path
+
+    def _at_most_one(self, *names: str) -> None:
+        given = [name for name in names if getattr(self, name)]
+        if len(given) > 1:
+            raise InputError(given[1], f"it cannot go with {given[0]}; give one of them")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        for name in ("notes", "tempo", "meter"):
+            self._at_most_one(self.source, name)
+        if not (self.file or self.notes or getattr(self, "chords", None)):
+            others = "notes or chords" if "chords" in type(self).model_fields else "notes"
+            raise InputError(self.source, f"it is missing; name a MIDI file, or give {others}")
+        return self
+
+
+class ChordsRequest(Request):
+    """Show the key and chords that are heard in an accompaniment."""
+
+    command = "chords"
+    source = "accompaniment"
+
+    accompaniment: FullPath | None = _option(None, "ACCOMPANIMENT", "a MIDI file")
+    bars: Bars | None = _option(None, "9-16", "the first and last bar, counted from 1 (default: all)")
+    key: str | None = _option(
+        None, "KEY", "the key, if it was misheard, with changes by bar (Am, 17: C)", max_length=2000
+    )
+    chords: str | None = _option(
+        None, "CHART", "chords from the first asked bar on (Am | F | C G); ? keeps a bar as heard", max_length=50_000
+    )
+
+
+class TakesRequest(Request):
+    """What the operations that make takes share."""
+
+    theme: str | None = _option(None, "TEXT", "what the words are about (default: picked by the seed)", max_length=300)
+    rhyme: Annotated[str, AfterValidator(_rhyme)] = _option("AABB", "SCHEME", "the rhyme scheme; X marks a free line")
+    takes: int = _option(1, "N", "how many takes to make, from 1 to 16", ge=1, le=16)
+    seed: int | None = _option(None, "N", "a whole number from 0 that makes the result repeatable", ge=0, lt=2**63)
+    out: FullPath | None = _option(None, "DIR", "a folder to copy the takes into, after any that are there")
+    lyrics_model: str | None = _option(None, "NAME", "a causal language model, by Hugging Face name or folder")
+    no_sing: bool = _option(False, "", "make no guide vocal (this version never makes one)")
+
+
+class DraftRequest(TakesRequest, ChordsRequest):
+    """Draft a vocal melody with lyrics for an accompaniment."""
+
+    command = "draft"
+
+    range: Annotated[tuple[int, int], BeforeValidator(_voice_range)] = _option(
+        "A3-E5", "A3-E5", "the lowest and highest note to sing; middle C is C4", validate_default=True
+    )
+    lyrics: FullPath | None = _option(None, "FILE", "your own words, in a text file with one sung line a row")
+    lyrics_text: str | None = _option(
+        None, "TEXT", "your own words, in place of a file", max_length=MOST_LYRIC_CHARACTERS
+    )
+    no_lyrics: bool = _option(False, "", "write the melody only")
+    melody_model: FullPath | None = _option(None, "FILE", "weights from `songbridge train melody`")
+
+    @model_validator(mode="after")
+    def _has_one_kind_of_words(self) -> Self:
+        self._at_most_one("theme", "lyrics", "lyrics_text", "no_lyrics")
+        return self
+
+
+class WordsRequest(TakesRequest):
+    """Write lyrics for a melody that exists."""
+
+    command = "words"
+    source = "melody"
+
+    melody: FullPath | None = _option(None, "VOCAL.mid", "a MIDI file with the melody")
+
+
+REQUESTS: dict[str, type[Request]] = {kind.command: kind for kind in (DraftRequest, WordsRequest, ChordsRequest)}

@@ -1,0 +1,39 @@
+"""Carries out one request, in the daemon's worker or in a command that has no daemon."""
+
+import logging
+from collections.abc import Callable
+
+from bridge.protocol import Code, Message
+from bridge.reporting import Cancelled, Reporter, hear_and_report
+from bridge.requests import ChordsRequest, Request, TakesRequest
+from bridge.settings import Settings
+from models.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def run(
+    request: Request, settings: Settings, send: Callable[[Message], None], cancelled: Callable[[], bool] = lambda: False
+) -> Message:
+    """Sends replies as the work goes on, and returns the final one. It does not raise."""
+    reporter = Reporter(send, cancelled)
+    try:
+        if isinstance(request, TakesRequest):
+            # Imported here so that showing chords does not wait for torch.
+            from bridge.takes import make_takes
+
+            return Message("done", make_takes(request, settings, reporter))
+        assert isinstance(request, ChordsRequest)
+        hear_and_report(request, reporter)
+        return Message("done")
+    except InputError as error:
+        return Message.refusal(error)
+    except Cancelled:
+        return Message.error(Code.CANCELLED, "The job was cancelled.")
+    except OSError as error:
+        return Message.error(
+            Code.FAILED, f"A file could not be written ({error}); check the space and permissions there."
+        )
+    except Exception as error:
+        log.exception("The job failed")
+        return Message.error(Code.FAILED, f"Songbridge failed ({error!r:.300}); try another seed, and report this.")

@@ -1,0 +1,44 @@
+"""Where Songbridge keeps its files, and the few choices that outlast a request."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+HOST = "127.0.0.1"
+DEFAULT_PORT = 7664
+DEFAULT_LYRICS_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    lyrics_model: str = DEFAULT_LYRICS_MODEL
+    device: str = "auto"
+
+    @classmethod
+    def from_environment(cls) -> "Settings":
+        home = os.environ.get("SONGBRIDGE_HOME") or user_data_path("songbridge", appauthor=False)
+        return cls(
+            home=Path(home).expanduser().resolve(),
+            lyrics_model=os.environ.get("SONGBRIDGE_LYRICS_MODEL") or DEFAULT_LYRICS_MODEL,
+            device=os.environ.get("SONGBRIDGE_DEVICE") or "auto",
+        )
+
+    def as_environment(self) -> dict[str, str]:
+        """For a child process that should have these settings."""
+        return os.environ | {f"SONGBRIDGE_{name.upper()}": str(value) for name, value in vars(self).items()}
+
+    @property
+    def takes(self) -> Path:
+        return self.home / "takes"
+
+    @property
+    def spool(self) -> Path:
+        return self.home / "spool"
+
+    @property
+    def port_file(self) -> Path:
+        """Holds the port of the running daemon, as text, so that any script can read it."""
+        return self.home / "port"

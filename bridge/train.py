@@ -1,0 +1,67 @@
+"""The `songbridge train` commands."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+from bridge.settings import Settings
+from models.errors import InputError
+
+_report = partial(print, flush=True)
+
+
+def add_commands(parser: argparse.ArgumentParser) -> None:
+    models = parser.add_subparsers(required=True, metavar="MODEL")
+    melody = models.add_parser("melody", help="The melody model. Run it again to resume.")
+    melody.add_argument("data", type=Path, help="a folder of unpacked corpora, or of karaoke-style MIDI files")
+    melody.add_argument("--tiny", action="store_true", help="a very small model, to try the data out")
+    melody.set_defaults(run=_melody)
+    pronunciation = models.add_parser("pronunciation", help="The network that sounds out unknown words.")
+    pronunciation.set_defaults(run=_pronunciation)
+    usage = models.add_parser("usage", help="The table of how verse uses each word.")
+    usage.add_argument("data", type=Path, help="a folder of unpacked corpora")
+    usage.set_defaults(run=_usage)
+
+    for command in (melody, pronunciation, usage):
+        command.add_argument("--out", type=Path, default=Path("runs"), metavar="DIR", help="default: %(default)s")
+    for command, steps in ((melody, 5000), (pronunciation, 7000)):
+        command.add_argument("--steps", type=_at_least(1), default=steps, metavar="N", help="default: %(default)s")
+        command.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="default: %(default)s")
+
+
+def _at_least(lowest: int) -> "partial[int]":
+    return partial(_whole_number, lowest)
+
+
+def _whole_number(lowest: int, text: str) -> int:
+    if not text.isdecimal() or int(text) < lowest:
+        raise argparse.ArgumentTypeError(f"give a whole number from {lowest} up")
+    return int(text)
+
+
+def _melody(settings: Settings, data: Path, out: Path, steps: int, seed: int, tiny: bool) -> int:
+    from models.device import choose_device
+    from models.melody.model import TINY, Shape
+    from models.training.corpora import read_songs
+    from models.training.melody import Plan, train_melody
+
+    if not data.is_dir():
+        raise InputError("data", f"{data} is not a folder; see docs/training.md for what it should hold")
+    plan, device = Plan(steps, seed, shape=TINY if tiny else Shape()), choose_device(settings.device)
+    weights = train_melody(list(read_songs(data, _report)), out, plan, device, _report)
+    _report(f"Wrote {weights}; draft with it through --melody-model")
+    return 0
+
+
+def _pronunciation(settings: Settings, out: Path, steps: int, seed: int) -> int:
+    from models.training.pronunciation import train_guesser
+
+    _report(f"Wrote {train_guesser(out, steps, seed, _report)}")
+    return 0
+
+
+def _usage(settings: Settings, data: Path, out: Path) -> int:
+    from models.training.verse import count_words
+
+    _report(f"Wrote {count_words(data, out)}")
+    return 0

@@ -1,0 +1,79 @@
+"""OSC over TCP, framed as the caller's first byte shows: by SLIP (OSC 1.1) or a length prefix (OSC 1.0).
+
+python-osc's own TCP server takes one framing, has no size limit, and holds a frame back while part of
+the next one waits.
+"""
+
+import asyncio
+from collections.abc import Iterator
+
+from pythonosc import slip
+
+from bridge.protocol import MOST_PACKET_BYTES, Message
+from bridge.transports import Receiver
+from models.errors import InputError
+
+
+class Frames:
+    """Cuts a byte stream into packets, and frames packets to match."""
+
+    def __init__(self, prefixed: bool = False) -> None:
+        self._prefixed = prefixed
+        self._buffer = bytearray()
+
+    def wrap(self, packet: bytes) -> bytes:
+        return len(packet).to_bytes(4, "big") + packet if self._prefixed else slip.encode(packet)
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        buffer = self._buffer
+        buffer += data
+        while buffer:
+            if self._prefixed:
+                start, size = 4, int.from_bytes(buffer[:4].ljust(4, b"\0"), "big")
+                stop = start + size
+            else:
+                start, end = 0, buffer.find(slip.END)
+                size = len(buffer) if end < 0 else end
+                stop = size + 1
+            if size > MOST_PACKET_BYTES:
+                raise InputError("packet", f"it is over {MOST_PACKET_BYTES:,} bytes; name a file instead")
+            if len(buffer) < stop:
+                return
+            frame = bytes(buffer[start : start + size])
+            del buffer[:stop]
+            if frame:
+                yield frame if self._prefixed else _unescaped(frame)
+
+
+def _unescaped(frame: bytes) -> bytes:
+    return frame.replace(slip.ESC + slip.ESC_END, slip.END).replace(slip.ESC + slip.ESC_ESC, slip.ESC)
+
+
+class TcpConnection(asyncio.Protocol):
+    def __init__(self, receive: Receiver) -> None:
+        self._receive = receive
+        self._frames: Frames | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        self._transport = transport
+
+    def data_received(self, data: bytes) -> None:
+        if not self._frames:
+            # A web page can post to this port with OSC in the body, but it cannot start like OSC.
+            if data[:1] not in (b"\0", slip.END, b"/", b"#"):
+                self._transport.abort()
+                return
+            self._frames = Frames(prefixed=data[0] == 0)
+        try:
+            for packet in self._frames.feed(data):
+                self._receive(packet, self)
+        except InputError as error:
+            self.send(Message.refusal(error).encode(""))
+            self._transport.close()
+
+    def send(self, packet: bytes) -> None:
+        assert self._frames
+        if self._transport.get_write_buffer_size() > MOST_PACKET_BYTES:
+            self._transport.abort()  # the caller has stopped reading
+        if not self._transport.is_closing():
+            self._transport.write(self._frames.wrap(packet))

@@ -1,0 +1,65 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings as hypothesis_settings
+
+from bridge.client import running_daemon
+from bridge.demo import demo_accompaniment
+from bridge.settings import Settings
+from models.lyrics.language import LanguageModel
+from models.lyrics.writer import LyricWriter
+from models.melody.model import MelodyModel
+
+SMALLEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def melody_model():
+    return MelodyModel.load()
+
+
+@pytest.fixture(scope="session")
+def writer():
+    return LyricWriter(LanguageModel.load(SMALLEST_MODEL, torch.device("cpu")))
+
+
+@pytest.fixture(scope="session")
+def song(tmp_path_factory):
+    path = tmp_path_factory.mktemp("input") / "Zoë's song, take 2.mid"
+    path.write_bytes(demo_accompaniment())
+    return path
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A home with no daemon, which the environment points to."""
+    settings = Settings(tmp_path / "home", SMALLEST_MODEL, "cpu")
+    for name, value in settings.as_environment().items():
+        monkeypatch.setenv(name, value)
+    return settings
+
+
+@pytest.fixture(scope="session")
+def daemon(tmp_path_factory):
+    """The settings of a real daemon that the tests share."""
+    settings = Settings(tmp_path_factory.mktemp("home").resolve(), SMALLEST_MODEL, "cpu")
+    with running_daemon(settings):
+        yield settings
+
+
+@pytest.fixture
+def songbridge(tmp_path):
+    """Runs the installed command in a scratch folder."""
+
+    def run(settings, *arguments):
+        command = [Path(sys.executable).with_name("songbridge"), *map(str, arguments)]
+        environment = settings.as_environment()
+        return subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+
+    return run

@@ -1,0 +1,256 @@
+"""A real daemon, over real sockets and files."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import time
+import uuid
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+import pytest
+from pythonosc.osc_message import OscMessage
+from pythonosc.osc_message_builder import build_msg
+
+from bridge.client import Client, running_daemon
+from bridge.protocol import Message
+from bridge.transports.tcp import Frames
+from tests.making import sung
+
+PATIENCE = 600  # seconds; the first run downloads a model
+LONG_JOB = ("chords", "C G Am F", "bars", "1-900", "takes", 16, "no_lyrics", 1)
+
+
+def port_of(settings):
+    return int(settings.port_file.read_text())
+
+
+def packet(command, job, *arguments):
+    return build_msg(f"/songbridge/{command}", [job, *arguments]).dgram
+
+
+def reply_of(data):
+    message = OscMessage(data)
+    job, *pairs = message.params
+    return {
+        "kind": message.address.removeprefix("/songbridge/"),
+        "id": job,
+        **dict(zip(pairs[::2], pairs[1::2], strict=True)),
+    }
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return result
+
+
+class Udp:
+    def __init__(self, settings):
+        self.socket = socket.socket(type=socket.SOCK_DGRAM)
+        self.socket.bind(("127.0.0.1", 0))
+        self.socket.settimeout(PATIENCE)
+        self.daemon = "127.0.0.1", port_of(settings)
+
+    def send(self, *message):
+        self.socket.sendto(packet(*message), self.daemon)
+
+    def until(self, *kinds):
+        replies = [reply_of(self.socket.recv(65535))]
+        while replies[-1]["kind"] not in (*kinds, "error"):
+            replies.append(reply_of(self.socket.recv(65535)))
+        return replies
+
+    def run(self, command, *arguments):
+        self.send(command, uuid.uuid4().hex, *arguments)
+        return self.until("done")
+
+    def close(self):
+        self.socket.close()
+
+
+@pytest.fixture
+def udp(daemon):
+    with closing(Udp(daemon)) as client:
+        yield client
+
+
+def spooled(settings, name):
+    """The replies to a spooled request, once the last has come."""
+
+    def replies():
+        paths = sorted((settings.spool / "replies").glob(f"{name}.*.osc"), key=lambda path: int(path.suffixes[-2][1:]))
+        found = [reply_of(path.read_bytes()) for path in paths]
+        return found if found and found[-1]["kind"] in ("done", "error", "pong") else None
+
+    return eventually(replies)
+
+
+def test_a_draft_streams_every_melody_before_any_words(udp, song):
+    replies = udp.run("draft", "accompaniment", str(song), "bars", "1-4", "theme", "rain", "takes", 2)
+    takes = [reply for reply in replies if reply["kind"] == "take"]
+    assert [(take["take"], take["stage"]) for take in takes] == [(1, "notes"), (2, "notes"), (1, "words"), (2, "words")]
+    assert [pitch for pitch, _ in sung(takes[0]["midi"])] == [pitch for pitch, _ in sung(takes[2]["midi"])]
+    assert all(lyric for _, lyric in sung(takes[2]["midi"]))
+    assert Path(takes[2]["text"]).read_text().strip()
+    fractions = [reply["fraction"] for reply in replies if reply["kind"] == "progress"]
+    assert fractions == sorted(fractions)
+    heard = next(reply for reply in replies if reply["kind"] == "heard")
+    assert (heard["key"], heard["left_out"]) == ("C major", "3: Drums")
+
+
+def test_a_take_is_saved_with_the_seed_that_makes_it_again(udp):
+    request = ("chords", "Am | F | C G", "tempo", 90, "meter", "3/4", "no_lyrics", True)
+    folder = Path(udp.run("draft", *request)[-1]["folder"])
+    seed = json.loads((folder / "request.json").read_text())["request"]["seed"]
+    again = Path(udp.run("draft", *request, "seed", seed, "takes", 2)[-1]["folder"])
+    assert (again / "take-1.mid").read_bytes() == (folder / "take-1.mid").read_bytes()
+
+
+def test_words_are_written_for_notes_sent_inline(udp):
+    take = udp.run("words", "notes", "0 1 60, 1 1 62, 2 1 64, 3 1 65, 4 3 67", "theme", "morning")[-2]
+    assert [pitch for pitch, lyric in sung(take["midi"]) if lyric] == [60, 62, 64, 65, 67]
+
+
+@pytest.mark.parametrize("protocol", ["udp", "tcp"])
+def test_liblos_oscsend_gets_a_draft(daemon, song, tmp_path, protocol):
+    if not shutil.which("oscsend") and not os.environ.get("CI"):
+        pytest.skip("oscsend is not installed; it comes with liblo-tools")
+    url = f"osc.{protocol}://127.0.0.1:{port_of(daemon)}"
+    options = ["accompaniment", song, "lyrics_text", "Hello, café", "out", tmp_path, "takes", "2"]
+    subprocess.run(["oscsend", url, "/songbridge/draft", "ssssssssi", uuid.uuid4().hex, *options], check=True)
+    eventually((tmp_path / "take-2.txt").exists)
+    assert [lyric for _, lyric in sung(tmp_path / "take-1.mid") if lyric != "-"] == ["Hel-", "lo", "ca-", "fé"]
+
+
+@pytest.mark.parametrize("prefixed", [False, True], ids=["SLIP", "length prefix"])
+def test_tcp_answers_in_the_framing_it_was_asked_in(daemon, prefixed):
+    frames = Frames(prefixed)
+    with socket.create_connection(("127.0.0.1", port_of(daemon)), timeout=PATIENCE) as connection:
+        connection.sendall(frames.wrap(packet("ping", 7)) + frames.wrap(packet("ping", 8))[:9])
+        assert [reply_of(reply)["id"] for reply in frames.feed(connection.recv(4096))] == [7]
+
+
+def test_a_web_request_to_the_tcp_port_is_dropped(daemon):
+    with socket.create_connection(("127.0.0.1", port_of(daemon)), timeout=PATIENCE) as connection:
+        connection.sendall(b"POST / HTTP/1.1\r\n\r\n" + Frames().wrap(packet("ping", 1)))
+        assert connection.recv(4096) == b""
+
+
+def test_the_spool_waits_for_a_half_written_request(daemon):
+    request = packet("draft", "spooled", "chords", "C | G", "no_lyrics", 1)
+    with (daemon.spool / "requests" / "slow.osc").open("wb", buffering=0) as file:
+        file.write(request[:44])
+        time.sleep(0.2)
+        file.write(request[44:])
+    replies = spooled(daemon, "slow")
+    assert [reply["kind"] for reply in replies if reply["kind"] != "progress"] == ["heard", "take", "done"]
+
+
+def test_a_stale_spool_request_is_not_run(daemon):
+    waiting = daemon.spool / "requests" / "old.tmp"
+    waiting.write_bytes(packet("draft", "old", "chords", "C"))
+    os.utime(waiting, (0, time.time() - 3600))
+    waiting.rename(waiting.with_suffix(".osc"))
+    (reply,) = spooled(daemon, "old")
+    assert (reply["id"], reply["code"]) == ("old", "bad_request")
+
+
+def test_udp_replies_can_go_to_another_port(daemon, udp):
+    with closing(Udp(daemon)) as listener:
+        udp.send("ping", "hello", "reply_port", listener.socket.getsockname()[1])
+        assert listener.until("pong")[0]["id"] == "hello"
+
+
+@pytest.mark.parametrize(
+    ("data", "field"),
+    [
+        (b"hello", "packet"),
+        (packet("dance", "a"), "address"),
+        (packet("draft", "b", "bars"), "arguments"),
+        (packet("draft", "c", "chords", "C", "takes", 0), "takes"),
+        (packet("draft", "d", "accompaniment", str(Path(__file__).resolve())), "accompaniment"),
+        (packet("draft", "e", "chords", "C", "theme", "雨"), "theme"),
+        (packet("draft", "f", "chords", b"C"), "chords"),
+        (packet("cancel", "never started"), "id"),
+        (build_msg("/songbridge/draft", []).dgram, "id"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_request_gets_an_error_and_the_daemon_goes_on(udp, data, field):
+    udp.socket.sendto(data, udp.daemon)
+    error = udp.until("error")[-1]
+    assert (error["code"], error["field"]) == ("bad_request", field)
+    assert udp.run("chords", "chords", "C")[-1]["kind"] == "done"
+
+
+def test_an_id_sent_twice_runs_once(daemon, udp):
+    request = ("draft", "twice", "chords", "C G", "no_lyrics", 1)
+    before = set(daemon.takes.glob("*"))
+    udp.send(*request)
+    udp.send(*request)
+    done = udp.until("done")[-1]
+    udp.send(*request)
+    assert udp.until("done")[-1] == done
+    assert set(daemon.takes.glob("*")) - before == {Path(done["folder"])}
+    udp.send("draft", "twice", "chords", "F")
+    assert udp.until("error")[-1]["field"] == "id"
+
+
+def test_running_and_waiting_jobs_can_be_cancelled_and_pings_are_answered_meanwhile(udp):
+    udp.send("draft", "running", *LONG_JOB)
+    udp.until("heard")
+    udp.send("draft", "waiting", *LONG_JOB)
+    udp.send("ping", "")
+    assert udp.until("pong")[-1]["jobs"] == 2
+    for job in ("waiting", "running"):
+        udp.send("cancel", job)
+        assert udp.until("error")[-1] | {"text": ""} == {"kind": "error", "id": job, "code": "cancelled", "text": ""}
+    later = udp.run("chords", "chords", "C")
+    assert later[-1]["kind"] == "done"
+    assert not {"running", "waiting"} & {reply["id"] for reply in later}
+
+
+def test_the_daemon_listens_on_loopback_only(daemon):
+    sockets = [
+        c for child in psutil.Process().children() for c in child.net_connections() if c.laddr.port == port_of(daemon)
+    ]
+    assert {(c.type, c.laddr.ip) for c in sockets} == {
+        (socket.SOCK_STREAM, "127.0.0.1"),
+        (socket.SOCK_DGRAM, "127.0.0.1"),
+    }
+
+
+def test_a_second_daemon_or_a_taken_port_is_refused(daemon, home, songbridge):
+    assert "already running" in songbridge(daemon, "serve", "--port", 0).stderr
+    assert "choose another with --port" in songbridge(home, "serve", "--port", port_of(daemon)).stderr
+
+
+def test_a_stale_port_file_does_not_lead_to_another_homes_daemon(daemon, home):
+    home.home.mkdir()
+    shutil.copy(daemon.port_file, home.port_file)
+    assert Client.find(home) is None
+
+
+def test_a_killed_worker_fails_its_job_and_is_replaced_and_none_outlives_the_daemon(home):
+    others = psutil.Process().children()
+    with running_daemon(home) as client:
+        (process,) = (child for child in psutil.Process().children() if child not in others)
+
+        def worker():
+            return next(child for child in process.children() if "spawn_main" in " ".join(child.cmdline()))
+
+        replies = client.ask(Message("draft", dict(zip(LONG_JOB[::2], LONG_JOB[1::2], strict=True))))
+        next(replies)
+        time.sleep(0.2)
+        worker().kill()
+        assert list(replies)[-1].values["code"] == "failed"
+        assert list(client.ask(Message("draft", {"chords": "C G", "no_lyrics": True})))[-1].kind == "done"
+        orphan = worker()
+        process.kill()
+        eventually(lambda: not orphan.is_running() or orphan.status() == psutil.STATUS_ZOMBIE)

@@ -1,0 +1,170 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from models.drafting import draft_melody
+from models.errors import InputError
+from models.hearing import hear
+from models.lyrics.sheet import read_sheet
+from models.melody.composer import Brief, compose
+from models.melody.model import MelodyModel
+from models.melody.passage import Controls, Passage
+from models.melody.rules import Rules
+from models.melody.sampling import sample
+from models.melody.steps import Steps, Tunes
+from models.music.midi import Track
+from models.music.notes import Note
+from models.music.prosody import HOLD
+from tests.making import comping, score_of
+
+LOOP = "C G Am F C G F C"
+LYRICS = """We left the porch light on all night
+In case you changed your mind
+Remember 1999
+We're runnin' out of time"""
+METERS = [(4, 4), (3, 4), (2, 4), (6, 8), (12, 8), (5, 4), (7, 8), (9, 16), (3, 2)]
+
+
+def draft(model, heard, seed=0, lyrics="", voice=(57, 76)):
+    return draft_melody(model, heard, voice, read_sheet(lyrics) if lyrics else [], np.random.default_rng(seed))
+
+
+def typed(chords=LOOP, meter=(4, 4), bpm=100, **options):
+    return hear(score_of(meters=[(0, *meter)], bpm=bpm), chords=chords, **options)
+
+
+def assert_singable(take, heard, voice=(57, 76)):
+    notes = take.notes
+    assert notes[0].start >= max(heard.bars[0].start - 2, 0)
+    assert notes[-1].start >= heard.bars[0].start or take.lines
+    assert notes[-1].end <= heard.bars[-1].end + 1e-9
+    assert all(voice[0] <= note.pitch <= voice[1] and note.length > 0 for note in notes)
+    assert all(note.end <= following.start + 1e-9 for note, following in pairwise(notes))
+    assert all(notes[line[-1]].end < notes[line.stop].start for line in take.melody.lines[:-1])
+
+
+@settings(max_examples=30)
+@given(
+    meter=st.sampled_from(METERS),
+    bpm=st.integers(50, 220),
+    first=st.integers(1, 5),
+    count=st.integers(1, 20),
+    lowest=st.integers(40, 70),
+    width=st.integers(5, 24),
+)
+def test_any_bars_get_a_line_inside_them_and_the_range(melody_model, meter, bpm, first, count, lowest, width):
+    heard, voice = typed("Dm", meter, bpm, bars=(first, first + count - 1)), (lowest, lowest + width)
+    assert_singable(draft(melody_model, heard, seed=bpm, voice=voice), heard, voice)
+
+
+@settings(max_examples=30)
+@given(meter=st.sampled_from(METERS), bpm=st.integers(50, 220), count=st.integers(6, 30), verses=st.integers(1, 2))
+def test_own_lyrics_are_all_sung_in_order_or_refused(melody_model, meter, bpm, count, verses):
+    heard, lyrics = typed("C G", meter, bpm, bars=(2, 1 + count)), "\n".join([LYRICS] * verses)
+    expected = [piece for line in read_sheet(lyrics) for word in line.words for piece in word.lyrics]
+    try:
+        take = draft(melody_model, heard, seed=bpm, lyrics=lyrics)
+    except InputError:
+        assert len(expected) > 1.4 * (heard.bars[-1].end - heard.bars[0].start)
+        return
+    assert_singable(take, heard)
+    assert [note.lyric for note in take.notes if note.lyric != HOLD] == expected
+    for note, following in pairwise(take.notes):
+        if following.lyric == HOLD or (note.lyric != HOLD and note.lyric.endswith("-")):
+            assert note.end == following.start
+
+
+def test_too_many_syllables_are_refused_with_the_count(melody_model):
+    with pytest.raises(InputError, match=r"lyrics: 28 syllables in 4 lines .* bars 1-1; ask for more bars"):
+        draft(melody_model, typed("C"), lyrics=LYRICS)
+
+
+def test_a_pickup_bar_alone_gets_a_note(melody_model):
+    heard = hear(score_of(comping("C C", start=0.5), meters=[(0, 1, 8), (0.5, 4, 4)]), bars=(1, 1))
+    assert_singable(draft(melody_model, heard), heard)
+
+
+def test_one_seed_gives_one_melody(melody_model):
+    first, again, other = (draft(melody_model, typed(), seed).notes for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_the_melody_follows_the_chords_and_the_key(melody_model):
+    chords = "Eb Cm Ab Bb Eb Cm Fm Bb"
+    heard, played = hear(score_of(comping(chords))), comping(chords)
+    notes = [note for seed in range(6) for note in draft(melody_model, heard, seed).notes]
+    in_chord = [any(p.start <= n.start < p.end and (p.pitch - n.pitch) % 12 == 0 for p in played) for n in notes]
+    assert 0.55 < np.mean(in_chord) < 0.85
+    assert np.mean([note.pitch % 12 in (3, 5, 7, 8, 10, 0, 2) for note in notes]) > 0.97
+
+
+def test_transposing_the_song_and_the_voice_transposes_the_melody(melody_model):
+    low = draft(melody_model, typed("C G Am F"), voice=(57, 76))
+    high = draft(melody_model, typed("D A Bm G"), voice=(59, 78))
+    assert [(note.start, note.pitch + 2) for note in low.notes] == [(note.start, note.pitch) for note in high.notes]
+
+
+def test_the_melody_swings_with_the_backing(melody_model):
+    hats = Track("Drums", 9, notes=[Note(b + o, b + o + 0.1, 42) for b in range(32) for o in (0, 0.625)])
+    heard = hear(score_of(comping(LOOP), hats))
+    phases = {round(note.start % 1, 4) for seed in range(4) for note in draft(melody_model, heard, seed).notes}
+    assert 0.625 in phases
+    assert phases <= {0, 0.3125, 0.625}
+
+
+def test_motifs_come_back(melody_model):
+    heard = typed("C G Am F", bars=(1, 8))
+    takes = [{(note.start, note.pitch) for note in draft(melody_model, heard, seed).notes} for seed in range(8)]
+    assert np.mean([(start + 16, pitch) in take for take in takes for start, pitch in take if start < 16]) > 0.3
+
+
+def test_the_density_control_orders_the_note_counts(melody_model):
+    heard = typed()
+
+    def notes(level):
+        brief = Brief(heard.bars, 57, 76, controls=Controls(density=level))
+        return sum(
+            len(compose(melody_model, heard.accompaniment, brief, np.random.default_rng(s)).starts) for s in range(5)
+        )
+
+    assert notes(1) < notes(4) < notes(7)
+
+
+def test_a_melody_leads_into_a_fixed_note(melody_model):
+    heard = typed()
+
+    def last_pitch(anchor):
+        passage = Passage(heard.accompaniment, heard.bars[0], end=4 * 48, centre=66, anchor=anchor)
+        silence = Tunes(*np.zeros((3, 1, 1), dtype=np.int64))
+        tunes = sample(melody_model, Rules(passage, 55, 79), silence, 24, np.random.default_rng(0))
+        return np.mean([tune.pitches[-1] for tune in tunes])
+
+    assert last_pitch(74) > last_pitch(60) + 4
+
+
+@torch.inference_mode()
+def test_a_step_sampled_with_the_cache_matches_training_and_cannot_see_ahead(melody_model):
+    heard, chance = typed(), np.random.default_rng(0)
+    passage = Passage(heard.accompaniment, heard.bars[0], end=8 * 48, centre=66)
+    tunes = Tunes(6 * np.arange(20)[None], chance.integers(-5, 5, (1, 20)), np.zeros((1, 20), dtype=np.int64))
+    inputs = passage.frames(), passage.tick_rows(), passage.setting_rows()
+    backing = melody_model.encoder(*(torch.from_numpy(values)[None] for values in inputs))
+
+    def gap_logits(notes, first=0, cache=None):
+        steps, onsets = Steps(passage, tunes[:, :notes], first), torch.from_numpy(tunes.onsets[:, first:notes])
+        states = melody_model(backing, torch.from_numpy(steps.rows()), onsets, cache, first)
+        return melody_model.gap_logits(backing, states, onsets, 0 * onsets, *map(torch.from_numpy, steps.gap_echo()))
+
+    cache = melody_model.new_cache(1, 20)
+    gap_logits(12, cache=cache)
+    torch.testing.assert_close(gap_logits(13, 12, cache)[:, 0], gap_logits(20)[:, 12], atol=1e-4, rtol=1e-4)
+
+
+def test_other_files_are_not_taken_for_a_model(tmp_path):
+    (tmp_path / "notes.txt").write_text("la la la")
+    with pytest.raises(ValueError, match="cannot be read as a melody model"):
+        MelodyModel.load(tmp_path / "notes.txt")
