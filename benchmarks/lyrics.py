@@ -2,6 +2,7 @@
 
 import math
 import re
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from models.hearing import Heard
 from models.lyrics.language import LanguageModel
 from models.lyrics.prompt import prompt
 from models.lyrics.words import read_words
-from models.lyrics.writer import LyricWriter, rhyme_partners
+from models.lyrics.writer import LyricWriter, Wish, rhyme_partners
 from models.melody.model import MelodyModel
 from models.music.prosody import HOLD
 
@@ -93,6 +94,7 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--lyrics-model", default=DEFAULT_LYRICS_MODEL)
+    parser.add_argument("--effort", type=int, default=1)
     parser.add_argument("--show", action="store_true", help="print every lyric")
     options = parser.parse_args()
     data: Path = options.data
@@ -104,10 +106,12 @@ def main() -> None:
     cases = list(windows(data, options.split))
     cases = [cases[index] for index in chance.permutation(len(cases))[: options.count]]
     asked = [themes[i % len(themes)] for i in range(len(cases))]
-    takes = []
+    takes, seconds = [], []
     for window, theme in zip(cases, asked, strict=True):
         take = draft_melody(melody_model, Heard(window.song.accompaniment, window.bars, 480, [], []), VOICE, [], chance)
-        takes.append(write_words(writer, take, theme, RHYME, chance))
+        started = time.perf_counter()
+        takes.append(write_words(writer, take, Wish(theme, RHYME, options.effort), chance))
+        seconds.append(time.perf_counter() - started)
         if options.show:
             print(f"[{theme}] {' / '.join(takes[-1].lines)}", flush=True)
 
@@ -115,7 +119,7 @@ def main() -> None:
     words = [read_words(text) for text in texts]
     marks = [m for t, w, case in zip(takes, words, cases, strict=True) for m in stress_marks(w, t.melody, case.bars[0])]
     pairs = [pair for take in takes for pair in rhymes(take.lines)]
-    print(f"{len(takes)} takes, {sum(len(take.lines) for take in takes)} lines")
+    print(f"{len(takes)} takes, {sum(len(take.lines) for take in takes)} lines, median {np.median(seconds):.2f} s")
     print(f"fit {np.mean([fits(take) for take in takes]):.3f}")
     print(f"stress {np.mean(marks):.3f} over {len(marks)} words")
     print(f"rhyme {np.mean(pairs):.3f} over {len(pairs)} pairs")

@@ -12,9 +12,10 @@ from benchmarks.scoring import stress_marks
 from benchmarks.traits import traits
 from benchmarks.windows import Window, arguments, windows
 from models.lyrics.sheet import TypedLine, read_sheet
-from models.melody.composer import Brief, Melody, compose
+from models.melody.composer import Brief, Lines, Melody, compose
 from models.melody.model import SHIPPED_WEIGHTS, MelodyModel
 from models.music.notes import parse_pitch
+from models.training.placeholder import placeholder_syllables
 
 VOICE = parse_pitch("A3"), parse_pitch("E5")  # the default range
 HEADLINE_TRAITS = (
@@ -48,6 +49,13 @@ def lyrics_for(window: Window, sheets: Sequence[list[TypedLine]], chance: np.ran
     return runs[int((misfit + 3 * chance.random(len(runs))).argmin())]
 
 
+def shaped_like_the_human_line(window: Window, chance: np.random.Generator) -> Lines:
+    """Stand-in stresses in lines of the human melody's lengths, to show what unrelated lyrics cost."""
+    human, grid = window.human, window.song.accompaniment.grid
+    lines = (placeholder_syllables(human.starts[n], human.ends[n], human.pitches[n], grid, chance) for n in human.lines)
+    return [[syllable for syllable in line if syllable] for line in lines]
+
+
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--weights", type=Path, default=SHIPPED_WEIGHTS)
@@ -59,11 +67,14 @@ def main() -> None:
     ]
     lyrics = [lyrics_for(window, sheets, chance) for window in cases]
 
-    def draft(window: Window, lines: Sequence[TypedLine] = ()) -> Melody:
-        brief = Brief(window.bars, *VOICE, lines=[line.syllables for line in lines])
-        return compose(model, window.song.accompaniment, brief, chance)
+    def draft(window: Window, lines: Lines = ()) -> Melody:
+        return compose(model, window.song.accompaniment, Brief(window.bars, *VOICE, lines=lines), chance)
 
-    drafts = {"melody first": list(map(draft, cases)), "own lyrics": list(map(draft, cases, lyrics))}
+    drafts = {
+        "melody first": list(map(draft, cases)),
+        "own lyrics": list(map(draft, cases, ([line.syllables for line in lines] for lines in lyrics))),
+        "human's lines": [draft(window, shaped_like_the_human_line(window, chance)) for window in cases],
+    }
     print(f"{len(cases)} windows of {len({window.song.name for window in cases})} {options.split} songs")
     for name, melodies in drafts.items():
         auc, telling = tell_apart(cases, melodies)

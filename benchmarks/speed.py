@@ -1,6 +1,7 @@
 """Times 8-bar drafts through a real daemon and each interface, beside the alternatives. Needs an idle machine."""
 
 import argparse
+import resource
 import shutil
 import socket
 import statistics
@@ -133,6 +134,9 @@ def main() -> None:
         print(f"80 bars: {long.note_count} notes in {long.notes:.2f} s, words in {long.words:.1f} s")
         processes = psutil.Process().children(recursive=True)
         print(f"memory of the daemon and its worker: {sum(p.memory_info().rss for p in processes) / 1e9:.2f} GB")
+    # Linux reports kilobytes. The daemon has now ended, having waited for its worker.
+    peak = 1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    print(f"the worker's peak, loading included: {peak / 1e9:.2f} GB")
     report(
         "command without a daemon: notes only", [command_seconds(settings, "draft", files[0], *flags, "--no-lyrics")]
     )

@@ -96,7 +96,7 @@ def _carry_out(settings: Settings, kind: type[Request], options: dict[str, str |
     values = {name: value for name, value in options.items() if value}
     for name in values:
         if name in _PATHS or (name == "lyrics_model" and Path(values[name]).is_dir()):
-            values[name] = str(Path(values[name]).expanduser().absolute())
+            values[name] = str(Path(values[name]).absolute())
     request = kind.parse(values)
     with Display() as display:
         if client:

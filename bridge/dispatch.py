@@ -1,5 +1,7 @@
 """What the daemon does with a packet, whichever transport it came by."""
 
+import logging
+
 from bridge import __version__
 from bridge.jobs import Jobs
 from bridge.protocol import PREFIX, Caller, JobId, Message, read_message, unpack
@@ -7,6 +9,8 @@ from bridge.requests import REQUESTS
 from bridge.settings import Settings
 from bridge.transports.udp import UdpCaller
 from models.errors import InputError
+
+log = logging.getLogger(__name__)
 
 _LONGEST_ID = 200
 _REPLIES = {PREFIX + kind for kind in ("pong", "progress", "heard", "take", "done", "error")}
@@ -42,6 +46,9 @@ class Dispatcher:
             self._act(message, job, caller)
         except InputError as error:
             caller.send(Message.refusal(error).encode(job))
+        except Exception as error:
+            log.exception("A request could not be handled")
+            caller.send(Message.crash(error).encode(job))
 
     def _act(self, message: Message, job: JobId, caller: Caller) -> None:
         if message.kind == "ping":

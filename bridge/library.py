@@ -40,25 +40,31 @@ class JobFolder:
     def save(self, number: int, midi: bytes, text: str | None) -> dict[str, str]:
         """A finished take. Returns its paths, in the folder that the user asked for if there is one."""
         paths = _write(self.path, f"take-{number}", midi, text)
-        return _write(self._out, _claim_name(self._out), midi, text) if self._out else paths
+        return _write_next(self._out, midi, text) if self._out else paths
 
 
 def _write(folder: Path, stem: str, midi: bytes, text: str | None) -> dict[str, str]:
+    """The MIDI file comes last, so whoever sees it can rely on the rest."""
     paths = {"midi": folder / f"{stem}.mid"}
-    write_atomically(paths["midi"], midi)
     if text:
         paths["text"] = folder / f"{stem}.txt"
         write_atomically(paths["text"], text.encode())
+    write_atomically(paths["midi"], midi)
     return {kind: str(path) for kind, path in paths.items()}
 
 
-def _claim_name(folder: Path) -> str:
-    """The number after the last take there. Creating the file claims it against another running command."""
+def _write_next(folder: Path, midi: bytes, text: str | None) -> dict[str, str]:
+    """Use the number after the last take there. A hidden file claims it against another running command."""
     while True:
-        numbers = (re.match(r"take-(\d{1,9})\.", path.name, re.IGNORECASE) for path in folder.iterdir())
+        numbers = (re.match(r"\.?take-(\d+)\.", path.name, re.IGNORECASE) for path in folder.iterdir())
         stem = f"take-{max((int(match[1]) for match in numbers if match), default=0) + 1}"
+        claim = folder / f".{stem}.claim"
         try:
-            (folder / f"{stem}.mid").touch(exist_ok=False)
+            claim.touch(exist_ok=False)
         except FileExistsError:
             continue
-        return stem
+        try:
+            if not (folder / f"{stem}.mid").exists():
+                return _write(folder, stem, midi, text)
+        finally:
+            claim.unlink()

@@ -45,6 +45,10 @@ class Message:
         # The text can quote the caller's input, and must still fit a datagram.
         return cls("error", {"code": Code.BAD_REQUEST.value, "text": str(error)[:1500], "field": error.field[:100]})
 
+    @classmethod
+    def crash(cls, error: Exception) -> "Message":
+        return cls.error(Code.FAILED, f"Songbridge failed ({error!r:.300}); please report this, with the request.")
+
     @property
     def is_final(self) -> bool:
         return self.kind in ("done", "error")

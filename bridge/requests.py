@@ -41,7 +41,7 @@ def _rhyme(value: str) -> str:
 
 
 def _absolute(path: Path) -> Path:
-    if not (path := path.expanduser()).is_absolute():
+    if not path.is_absolute():
         raise ValueError(f"{str(path)[:80]!r} is not a full path; the daemon does not know the caller's folder")
     return path
 
@@ -89,7 +89,8 @@ class Request(BaseModel):
             remedy = f"did you mean {near[0]}?" if near else f"it takes {', '.join(cls.model_fields)}"
             raise InputError(name, f"{cls.command} has no such option; {remedy}")
         if fault["type"] == "value_error":
-            raise InputError(name, str(fault["ctx"]["error"]))
+            hint = "; send the words themselves as lyrics_text" if name == "lyrics" else ""
+            raise InputError(name, f"{fault['ctx']['error']}{hint}")
         raise InputError(name, f"{fault['msg'].lower()}; this option is {cls.model_fields[name].description}")
 
     @property
@@ -133,6 +134,7 @@ class TakesRequest(Request):
 
     theme: str | None = _option(None, "TEXT", "what the words are about (default: picked by the seed)", max_length=300)
     rhyme: Annotated[str, AfterValidator(_rhyme)] = _option("AABB", "SCHEME", "the rhyme scheme; X marks a free line")
+    effort: int = _option(1, "N", "how widely to search for words, from 1 to 4; more is slower", ge=1, le=4)
     takes: int = _option(1, "N", "how many takes to make, from 1 to 16", ge=1, le=16)
     seed: int | None = _option(None, "N", "a whole number from 0 that makes the result repeatable", ge=0, lt=2**63)
     out: FullPath | None = _option(None, "DIR", "a folder to copy the takes into, after any that are there")

@@ -36,4 +36,4 @@ def run(
         )
     except Exception as error:
         log.exception("The job failed")
-        return Message.error(Code.FAILED, f"Songbridge failed ({error!r:.300}); try another seed, and report this.")
+        return Message.crash(error)

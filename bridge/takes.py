@@ -16,6 +16,7 @@ from models.drafting import Take, draft_melody, existing_melody, write_words
 from models.errors import blaming
 from models.lyrics.sheet import read_sheet
 from models.lyrics.words import read_words
+from models.lyrics.writer import Wish
 from models.warm import WarmModels
 
 _THEMES = (
@@ -89,15 +90,14 @@ class _Job:
         writer = self.models.writer(
             str(self.choices["lyrics_model"]), lambda: self.reporter.progress(_NOTES_SHARE, loading)
         )
+        wish = Wish(str(self.choices["theme"]), self.request.rhyme, self.request.effort)
         share = (1 - _NOTES_SHARE) / len(takes)
         for number, take in enumerate(takes, 1):
             progress = self.reporter.part(
                 _NOTES_SHARE + share * (number - 1), share, f"Writing the words of take {number}"
             )
             chance = self._chance(number, "words")
-            self._finish(
-                number, write_words(writer, take, str(self.choices["theme"]), self.request.rhyme, chance, progress)
-            )
+            self._finish(number, write_words(writer, take, wish, chance, progress))
 
     def _finish(self, number: int, take: Take) -> None:
         self._announce(

@@ -24,7 +24,7 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
 
     for command in (melody, pronunciation, usage):
         command.add_argument("--out", type=Path, default=Path("runs"), metavar="DIR", help="default: %(default)s")
-    for command, steps in ((melody, 5000), (pronunciation, 7000)):
+    for command, steps in ((melody, 3500), (pronunciation, 7000)):
         command.add_argument("--steps", type=_at_least(1), default=steps, metavar="N", help="default: %(default)s")
         command.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="default: %(default)s")
 

@@ -10,7 +10,7 @@ from models.errors import InputError
 from models.hearing import Heard
 from models.lyrics.fit import Phrase
 from models.lyrics.sheet import TypedLine
-from models.lyrics.writer import LyricWriter, line_text
+from models.lyrics.writer import LyricWriter, Wish, line_text
 from models.melody.composer import Brief, Melody, compose
 from models.melody.model import MelodyModel
 from models.melody.rules import TooManySyllables
@@ -106,13 +106,12 @@ def _vocal_track(score: Score, wanted: Sequence[str]) -> Track:
 def write_words(
     writer: LyricWriter,
     take: Take,
-    theme: str,
-    rhyme: str,
+    wish: Wish,
     chance: np.random.Generator,
     progress: Progress = lambda fraction: None,
 ) -> Take:
     melody = take.melody
     phrases = [Phrase.of(melody.starts[n], melody.ends[n], melody.pitches[n], take.grid) for n in melody.lines]
-    lines = writer.write(phrases, theme, rhyme, chance, progress)
+    lines = writer.write(phrases, wish, chance, progress)
     lyrics = [lyric for phrase, words in zip(phrases, lines, strict=True) for lyric in phrase.lyrics(words)]
     return take.with_words(lyrics, [line_text(words) for words in lines])

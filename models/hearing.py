@@ -14,6 +14,7 @@ from models.music.timeline import Bar, Timeline
 from models.music.tracks import choose_tracks, is_unpitched, numbered, sounding_notes
 
 MOST_BARS = 1000  # in one draft
+LONGEST_BAR = 32  # beats
 _SECONDS_A_SYLLABLE, _SECONDS_A_BREATH = 0.27, 0.7
 
 
@@ -83,6 +84,8 @@ def _checked(available: list[Bar], bars: tuple[int, int] | None, default: list[B
     asked = available[bars[0] - 1 : bars[1]] if bars else default
     if len(asked) > MOST_BARS:
         raise InputError("bars", f"one draft covers at most {MOST_BARS} bars; ask for fewer")
+    if any(bar.end - bar.start > LONGEST_BAR for bar in asked):
+        raise InputError("bars", f"some last over {LONGEST_BAR} beats; set the meter that the music is felt in")
     if len(chart) > len(asked):
         remedy = "the chart starts at the first asked bar, so shorten it or ask for more bars"
         raise InputError("chords", f"there are {len(chart)} bars of chords for {len(asked)} bars; {remedy}")

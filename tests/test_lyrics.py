@@ -10,7 +10,7 @@ from models.lyrics.fit import Phrase
 from models.lyrics.language import ROOT, LanguageModel
 from models.lyrics.prompt import prompt
 from models.lyrics.words import read_words
-from models.lyrics.writer import LyricWriter, rhyme_partners
+from models.lyrics.writer import LyricWriter, Wish, rhyme_partners
 from models.music.grid import Grid
 from models.music.midi import Track
 from models.music.notes import Note
@@ -36,7 +36,7 @@ def ballad(lines=4):
 
 
 def with_words(writer, take, theme="the sea", rhyme="AABB", seed=0):
-    return write_words(writer, take, theme, rhyme, np.random.default_rng(seed))
+    return write_words(writer, take, Wish(theme, rhyme), np.random.default_rng(seed))
 
 
 def assert_fits(take):

@@ -45,14 +45,19 @@ def _rotated(rows: Tensor) -> Tensor:
 
     Inputs and weights turn alike, which leaves their product as it was.
     """
-    return (rows.view(-1, _BLOCK) @ _ROTATION).view(rows.shape)
+    return (rows.reshape(-1, _BLOCK) @ _ROTATION).view(rows.shape)
+
+
+def _weights(layer: nn.Linear, rotated_output: bool = False) -> Tensor:
+    """A layer whose output is rotated already saves rotating it at every step."""
+    return _rotated(layer.weight.float().T).T if rotated_output else layer.weight.float()
 
 
 class _Int8Linear:
-    """One or more layers that read the same input, with the RMS norm before them folded in."""
+    """One or more layers that read the same rotated input, with the RMS norm before them folded in."""
 
-    def __init__(self, *layers: nn.Linear, norm: Any = None) -> None:
-        weights = torch.cat([layer.weight for layer in layers]).float()
+    def __init__(self, *layers: Tensor, norm: Any = None) -> None:
+        weights = torch.cat(layers)
         self.norm_floor = None
         if norm is not None:
             width = weights.shape[1]
@@ -61,39 +66,29 @@ class _Int8Linear:
         weights = _rotated(weights)
         scales = weights.abs().amax(dim=1).clamp(min=1e-12) / 127
         self.packed = torch.ops.onednn.qlinear_prepack(weights.div_(scales[:, None]).round_().to(torch.int8), None)
+        self.multiply = torch.ops.onednn.qlinear_pointwise.default
         self.scales, self.zero_points = scales, torch.zeros(len(scales), dtype=torch.long)
 
-    def __call__(self, rows: Tensor) -> Tensor:
-        rows = _rotated(rows)
+    def __call__(self, rows: Tensor, onto: Tensor | None = None) -> Tensor:
         peaks = rows.abs().amax(dim=1, keepdim=True)
-        levels = torch.addcdiv(_ZERO_POINT, rows, peaks, value=127).to(torch.uint8)
-        product: Tensor = torch.ops.onednn.qlinear_pointwise(
-            levels,
-            1 / 127,
-            128,
-            self.packed,
-            self.scales,
-            self.zero_points,
-            None,
-            1.0,
-            0,
-            torch.float32,
-            "none",
-            [],
-            "",
-        )
+        levels = torch.addcmul(_ZERO_POINT, rows, peaks.reciprocal(), value=127).to(torch.uint8)
+        product: Tensor = self.multiply(
+            levels, 1 / 127, 128, self.packed, self.scales, self.zero_points,
+            None, 1.0, 0, torch.float32, "none", [], "",  # no bias, output scaling or fused activation
+        )  # fmt: skip
         if self.norm_floor is not None:
             peaks /= torch.linalg.vector_norm(rows, dim=1, keepdim=True).hypot(self.norm_floor)
-        return product.mul_(peaks)
+        return product.mul_(peaks) if onto is None else onto.addcmul_(product, peaks)
 
 
 class _Layer:
     def __init__(self, layer: Any) -> None:
         attention, mlp = layer.self_attn, layer.mlp
-        self.projections = _Int8Linear(attention.q_proj, attention.k_proj, attention.v_proj, norm=layer.input_layernorm)
-        self.output = _Int8Linear(attention.o_proj)
-        self.widen = _Int8Linear(mlp.gate_proj, mlp.up_proj, norm=layer.post_attention_layernorm)
-        self.narrow = _Int8Linear(mlp.down_proj)
+        projections = _weights(attention.q_proj), _weights(attention.k_proj), _weights(attention.v_proj, True)
+        self.projections = _Int8Linear(*projections, norm=layer.input_layernorm)
+        self.output = _Int8Linear(_weights(attention.o_proj, True))
+        self.widen = _Int8Linear(_weights(mlp.gate_proj), _weights(mlp.up_proj), norm=layer.post_attention_layernorm)
+        self.narrow = _Int8Linear(_weights(mlp.down_proj, True))
 
 
 class Int8Llama:
@@ -108,8 +103,9 @@ class Int8Llama:
         )
         self.embeddings = body.embed_tokens.weight.clone()  # a copy, so that the mapped file can be let go
         self.rotary = body.rotary_emb
+        # The head is by far the largest matrix, so converting it first keeps the peak of memory down.
+        self.head = _Int8Linear(_weights(model.lm_head), norm=body.norm)
         self.layers = [_Layer(layer) for layer in body.layers]
-        self.head = _Int8Linear(model.lm_head, norm=body.norm)
         dtype = torch.bfloat16 if has_fast_bfloat16(torch.device("cpu")) else torch.float32
         self.cache = torch.empty(len(self.layers), 2 * self.groups, 0, self.head_size, dtype=dtype)
 
@@ -117,7 +113,7 @@ class Int8Llama:
         count, total = visible.shape
         if total > self.cache.shape[2]:
             self.cache = functional.pad(self.cache, (0, 0, 0, total + 512 - self.cache.shape[2]))
-        states = self.embeddings[tokens].float()
+        states = _rotated(self.embeddings[tokens].float())
         cos, sin = (table[0] for table in self.rotary(states, positions[None]))
         sin[:, : self.head_size // 2] *= -1
         # The heads that share a key are stacked as extra queries, which spares copying the keys.
@@ -132,9 +128,9 @@ class Int8Llama:
             keys, values = cache[None].chunk(2, dim=1)
             attended = functional.scaled_dot_product_attention(queries, keys, values, mask)
             attended = attended.reshape(self.heads, count, -1).transpose(0, 1).reshape(count, -1)
-            states += layer.output(attended.float())
+            layer.output(attended.float(), onto=states)
             gate, up = layer.widen(states).chunk(2, dim=1)
-            states += layer.narrow(functional.silu(gate).mul_(up))
+            layer.narrow(_rotated(functional.silu(gate).mul_(up)), onto=states)
         return self.head(states)
 
     def keep(self, slots: Tensor) -> None:

@@ -15,15 +15,17 @@ from models.lyrics.language import Branch, LanguageModel
 from models.lyrics.vocabulary import DISTANCES, Vocabulary
 from models.music.grid import Floats, Ints
 
-_BEAMS = 12  # unfinished lines
-_ENDINGS = 8  # finished lines put to the model at each step
-_CHILDREN = 4  # of one beam, so that the beams do not all share their first words
+# Each step keeps this many unfinished lines and tries this many finished ones, times the effort. Every one
+# costs a row of the model's time, so those that trail the best by more than the spread are dropped sooner.
+_BEAMS, _BEAM_SPREAD = 8, 5.0
+_ENDINGS, _ENDING_SPREAD = 5, 3.0
+_ENDING_SLACK = 2.0  # an unfinished line's promise is optimistic by about this much
+_CHILDREN = 3  # of one beam, so that the beams do not all share their first words
 _SHORTLIST = 400
 _NOTE_CREDIT = 1.9  # about what a syllable costs, so that lines of unlike progress compare fairly
-_MARGIN = 4.0  # how far behind the best finished line a beam may fall and go on
 _STOP_WEIGHT = 1.5
 _DISTANCE_WEIGHT = 0.7
-_NO_RHYME_COST = 9.5
+_NO_RHYME_COST = 11.0
 _SAME_WORD_COST = 4.0  # for night and tonight, which rhyme only by being one word
 _RHYME_EASE_WEIGHT, _EASY_RHYME = 1.0, 5.8
 _LINE_REPEAT_COST, _VERSE_REPEAT_COST, _PAIR_REPEAT_COST = 5.0, 2.5, 3.0
@@ -45,6 +47,8 @@ class Goal:
     first_use: Floats  # a further bonus for each word, if the verse does not have it yet
     rhymes_with: int | None  # an earlier line
     opens_rhyme: bool
+    stops: Sequence[Ints]  # the line should be likely to go on with a token from each
+    effort: int
 
 
 @dataclass(frozen=True)
@@ -57,8 +61,8 @@ class _Beam:
 
 
 class LineSearch:
-    def __init__(self, language: LanguageModel, vocabulary: Vocabulary, stop_tokens: Ints, goal: Goal) -> None:
-        self.language, self.vocabulary, self.stop_tokens, self.goal = language, vocabulary, stop_tokens, goal
+    def __init__(self, language: LanguageModel, vocabulary: Vocabulary, goal: Goal) -> None:
+        self.language, self.vocabulary, self.goal = language, vocabulary, goal
         notes = len(goal.phrase)
         self._credit = -_NOTE_CREDIT * np.arange(notes, -1, -1)
 
@@ -69,12 +73,12 @@ class LineSearch:
         finished: list[Verse] = []
         while beams:
             check()
-            floor = max((verse.score for verse in finished), default=-np.inf) - _MARGIN
+            floor = max((verse.score for verse in finished), default=-np.inf)
             going_on, ending = self._propose(beams, floor)
             grown = self._grow([*going_on, *ending])
             beams = grown[: len(going_on)]
             for beam in grown[len(going_on) :]:
-                stop = np.logaddexp.reduce(beam.branch.next_odds[self.stop_tokens])
+                stop = np.mean([np.logaddexp.reduce(beam.branch.next_odds[tokens]) for tokens in self.goal.stops])
                 score = beam.score + beam.reach[-1] + _STOP_WEIGHT * stop
                 finished.append(Verse(beam.branch, (*beam.verse.lines, beam.words), float(score)))
         return sorted(finished, key=lambda verse: -verse.score)
@@ -88,45 +92,41 @@ class LineSearch:
         return [replace(p, branch=b, score=p.score + b.added_odds) for p, b in zip(proposals, branches, strict=True)]
 
     def _propose(self, beams: Sequence[_Beam], floor: float) -> tuple[list[_Beam], list[_Beam]]:
-        vocabulary = self.vocabulary
-        scores = np.array([beam.score for beam in beams])[:, None]
+        """The best next words that leave the line unfinished, and the best that finish it."""
+        vocabulary, effort = self.vocabulary, self.goal.effort
         column = int(not beams[0].words)
         next_odds = np.stack([beam.branch.next_odds for beam in beams])
         words = self._shortlist(beams, next_odds, column)
+        patterns = vocabulary.patterns[words]
         guessed = next_odds[:, vocabulary.first_tokens[words, column]] + vocabulary.finish_odds[words, column]
-        bonuses = self._bonuses(beams, words)
+        reach = (np.stack([beam.reach for beam in beams])[:, None, :, None] - self.goal.phrase.costs).max(axis=2)
+        outlook = self._by_distance(reach)[:, patterns] + _DISTANCE_WEIGHT * vocabulary.distance_odds[words]
 
-        before = np.stack([beam.reach for beam in beams])
-        reach = (before[:, None, :, None] - self.goal.phrase.costs).max(axis=2)  # [beam, pattern, note]
-        by_distance = np.pad(
-            (reach + self._credit)[..., ::-1], ((0, 0), (0, 0), (0, DISTANCES)), constant_values=-np.inf
-        )
-        by_distance[..., DISTANCES - 1] = by_distance[..., DISTANCES - 1 :].max(axis=-1)
-        outlook = (
-            by_distance[:, vocabulary.patterns[words], :DISTANCES] + _DISTANCE_WEIGHT * vocabulary.distance_odds[words]
-        )
-
-        def best(outlook: Floats, bonuses: Floats, count: int) -> list[_Beam]:
-            promise = scores + guessed + bonuses + outlook
+        def best(scores: Floats, promise: Floats, count: int, least: float) -> list[_Beam]:
             each = max(_CHILDREN, count // len(beams))
             children = np.argpartition(-promise, each, axis=1)[:, :each]
             ranked = sorted(((promise[b, c], b, c) for b, row in enumerate(children) for c in row), reverse=True)
             return [
                 replace(
-                    beams[b],
-                    words=(*beams[b].words, int(words[c])),
-                    score=beams[b].score + bonuses[b, c],
-                    reach=reach[b, vocabulary.patterns[words[c]]],
+                    beams[b], words=(*beams[b].words, int(words[c])), score=scores[b, c], reach=reach[b, patterns[c]]
                 )
                 for value, b, c in ranked[:count]
-                if value > floor
+                if value > max(least, floor)
             ]
 
-        going_on = best(outlook[..., 1:].max(axis=-1), bonuses, _BEAMS)
-        # A line that could only end early by holding many notes is not worth a row of the model's time.
-        hopeful = (scores + guessed + bonuses + outlook.max(axis=-1)).max()
-        floor = max(floor, hopeful - _NO_RHYME_COST - _MARGIN) if going_on else floor
-        return going_on, best(outlook[..., 0], bonuses + self._ending_bonuses(beams, words), _ENDINGS)
+        scores = np.array([beam.score for beam in beams])[:, None] + self._bonuses(beams, words)
+        onward = scores + guessed + outlook[..., 1:].max(axis=-1)
+        going_on = best(scores, onward, _BEAMS * effort, onward.max() - _BEAM_SPREAD * effort)
+        scores = scores + self._ending_bonuses(beams, words)
+        final = scores + guessed + outlook[..., 0]
+        hope = max(final.max(), onward.max() - _ENDING_SLACK)
+        return going_on, best(scores, final, _ENDINGS * effort, hope - _ENDING_SPREAD * effort)
+
+    def _by_distance(self, reach: Floats) -> Floats:
+        """From [beam, pattern, note] to the best promise with 0, 1, 2 or more notes left."""
+        left = np.pad((reach + self._credit)[..., ::-1], ((0, 0), (0, 0), (0, DISTANCES)), constant_values=-np.inf)
+        left[..., DISTANCES - 1] = left[..., DISTANCES - 1 :].max(axis=-1)
+        return left[..., :DISTANCES]
 
     def _shortlist(self, beams: Sequence[_Beam], next_odds: Floats, column: int) -> Ints:
         """The likeliest words and every rhyme, in order; weighing all the others would take longer than the model."""

@@ -1,7 +1,7 @@
 """Writes lyrics on a theme for a melody that exists."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 
@@ -23,6 +23,13 @@ _RARITY_BONUS = 0.03
 _THEME_BONUS = 2.0
 
 
+@dataclass(frozen=True)
+class Wish:
+    theme: str
+    rhyme: str = "AABB"
+    effort: int = 1  # how many times the usual number of lines to weigh
+
+
 def rhyme_partners(scheme: str, lines: int) -> list[int | None]:
     """For each line, the earlier one that it rhymes with. The scheme repeats with new rhymes; X is unrhymed."""
     partners: list[int | None] = []
@@ -41,10 +48,10 @@ class LyricWriter:
     def __init__(self, language: LanguageModel) -> None:
         self.language = language
         self.vocabulary = Vocabulary.of(language)
-        stops = language.tokens_after("and", ["\n", "\n\n", ".", "!", "?", ","])
-        self._newline = stops[0]
+        self._newline, comma, *closers = language.tokens_after("and", ["\n", ",", "\n\n", ".", "!", "?"])
         ends = [] if language.tokenizer.eos_token_id is None else [language.tokenizer.eos_token_id]
-        self._stop_tokens = np.unique([*(tokens[0] for tokens in stops), *ends])
+        self._full_stops = np.unique([*(tokens[0] for tokens in closers), *ends])
+        self._line_stops = np.unique([*self._full_stops, self._newline[0], comma[0]])
         # The examples are the same for every theme, so the model reads them once.
         one, other = (language.tokens(prompt(language.tokenizer, theme)) for theme in ("rain", "fire"))
         shared = [a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))]
@@ -53,24 +60,27 @@ class LyricWriter:
     def write(
         self,
         phrases: Sequence[Phrase],
-        theme: str,
-        scheme: str,
+        wish: Wish,
         chance: np.random.Generator,
         progress: Callable[[float], None],
     ) -> list[list[Word]]:
         """A line of words for each phrase. `progress` is called often, and may raise to stop the work."""
-        theme_words = read_words(theme)
+        theme, theme_words = wish.theme, read_words(wish.theme)
         vocabulary = self.vocabulary.with_words(theme_words, self.language)
         named = np.isin(vocabulary.names, [word.text.lower() for word in theme_words])
         first_use = _THEME_BONUS * (named & vocabulary.content)
-        partners = rhyme_partners(scheme, len(phrases))
+        partners = rhyme_partners(wish.rhyme, len(phrases))
 
         verses = [Verse(self._read(theme, ""))]
         for number, phrase in enumerate(phrases):
-            goal = Goal(phrase, _favour(vocabulary, chance), first_use, partners[number], number in partners)
-            search = LineSearch(self.language, vocabulary, self._stop_tokens, goal)
+            is_last = number + 1 == len(phrases)
+            stops = [self._line_stops, self._full_stops] if is_last else [self._line_stops]
+            goal = Goal(
+                phrase, _favour(vocabulary, chance), first_use, partners[number], number in partners, stops, wish.effort
+            )
+            search = LineSearch(self.language, vocabulary, goal)
             verses = search.run(verses, partial(progress, number / len(phrases)))
-            if number + 1 == len(phrases):
+            if is_last:
                 break
             if (number + 1) % _STANZA == 0:
                 recent = "".join(line_text(vocabulary.spell(line)) + "\n" for line in verses[0].lines[-4:])

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from models.melody.judging import cost
+from models.melody.judging import choose
 from models.melody.model import MelodyModel
 from models.melody.passage import Controls, Passage, Style
 from models.melody.rules import Rules
@@ -18,7 +18,7 @@ from models.music.prosody import Syllable, split_lines
 from models.music.timeline import Bar
 
 _SECTION_BARS = 8
-_CANDIDATES, _CANDIDATES_FOR_WORDS = 3, 8
+_CANDIDATES, _CANDIDATES_FOR_WORDS = 4, 8
 
 Lines = Sequence[Sequence[Syllable]]
 
@@ -134,5 +134,5 @@ def _write(
     last_onset, _, syllables_sung = kept[:, 0, -1].tolist()
     rules = Rules(passage, brief.lowest, brief.highest, start - passage.origin, syllables_sung, last_onset)
     candidates = sample(model, rules, Tunes(*kept), _CANDIDATES_FOR_WORDS if lines else _CANDIDATES, chance)
-    best = min(candidates, key=lambda notes: cost(notes, passage, section.lines))
+    best = choose(candidates, passage, section.lines, chance)
     return _Written(section, best.onsets + passage.origin, best)

@@ -1,4 +1,8 @@
-"""Choosing among sampled tunes. Costs are in nats, like the strain of being overruled by the rules."""
+"""Choosing among sampled tunes.
+
+Only flaws past what most songs show cost anything, and chance has a say. Always taking the cheapest
+would turn every small cost into a rule, and make the takes alike.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,31 +14,45 @@ from models.melody.sampling import Candidate
 from models.music.grid import TICKS
 from models.music.prosody import Syllable, misstressed, sung_strengths
 
-_MISSTRESS_COST = 4.0
-_HOOK_WORTH, _ENOUGH_REPEATS = 8.0, 0.3
-_PLODDING_COST, _EVEN_SHARE = 15.0, 0.52
-_RUSHED_ENDING_COST, _LAST_NOTE_ROOM = 4.0, 3 * TICKS
+_CHANCE = 0.5
+# What each flaw costs in a free tune, and in one for given words, which bring flaws of their own.
+_COSTS = {
+    "strain": (0.1, 0.5),
+    "narrow": (0.3, 0.5),
+    "droning": (6.0, 10.0),
+    "no hook": (2.0, 7.0),
+    "clashing": (0.15, 0.3),
+    "breathless": (0.015, 0.03),
+    "plodding": (1.5, 14.0),
+    "rushed ending": (0.0, 5.0),
+    "early ending": (0.0, 1.0),
+    "misstressed": (0.0, 2.5),
+}
 
 
-def cost(notes: Candidate, passage: Passage, lines: Sequence[Sequence[Syllable]]) -> float:
-    total = notes.strain + _dullness(notes) - _HOOK_WORTH * min(_repeated_figures(notes), _ENOUGH_REPEATS)
-    if lines:
-        # Given words can fall on the wrong beats, crowd out the ending, or flatten the rhythm.
-        total += _MISSTRESS_COST * _misstressed_words(notes, passage, lines)
-        total += _RUSHED_ENDING_COST * max(1 - (passage.length - notes.onsets[-1]) / _LAST_NOTE_ROOM, 0)
-        total += _PLODDING_COST * max(
-            np.count_nonzero(np.diff(notes.onsets, 2) == 0) / len(notes.onsets) - _EVEN_SHARE, 0
-        )
-    return total
+def choose(
+    candidates: Sequence[Candidate], passage: Passage, lines: Sequence[Sequence[Syllable]], chance: np.random.Generator
+) -> Candidate:
+    return min(candidates, key=lambda notes: _cost(notes, passage, lines) - _CHANCE * chance.gumbel())
 
 
-def _dullness(notes: Candidate) -> float:
-    """Only the extremes cost anything: a narrower compass or more repeated pitches than most songs."""
-    if len(notes.onsets) < 3:
-        return 5.0
-    narrow = max(9 - np.ptp(notes.pitches), 0) / 2
-    droning = 10 * max(float(np.mean(np.diff(notes.pitches) == 0)) - 0.42, 0)
-    return float(narrow + droning)
+def _cost(notes: Candidate, passage: Passage, lines: Sequence[Sequence[Syllable]]) -> float:
+    count, gaps = len(notes.onsets), np.diff(notes.onsets)
+    longest_phrase = np.diff([-1, *np.flatnonzero(gaps >= 1.5 * TICKS), count - 1]).max()
+    long = np.diff(notes.onsets, append=passage.length) >= TICKS
+    flaws = {
+        "strain": notes.strain,
+        "narrow": 9 - np.ptp(notes.pitches),
+        "droning": np.count_nonzero(np.diff(notes.pitches) == 0) / count - 0.41,
+        "no hook": 0.3 - _repeated_figures(notes),
+        "clashing": (1 - passage.support[notes.onsets[long], notes.pitches[long] % 12, 0]).sum(),
+        "breathless": longest_phrase - 16,
+        "plodding": np.count_nonzero(np.diff(gaps) == 0) / count - 0.52,
+        "rushed ending": 1 - (passage.length - notes.onsets[-1]) / (3 * TICKS),
+        "early ending": (passage.length - notes.onsets[-1]) / passage.bar_length - 1.2,
+        "misstressed": _misstressed_words(notes, passage, lines),
+    }
+    return float(sum(_COSTS[flaw][bool(lines)] * max(amount, 0) for flaw, amount in flaws.items()))
 
 
 def _repeated_figures(notes: Candidate) -> float:

@@ -75,16 +75,18 @@ class Rules:
         new_beat = ticks >= self._next_beat[onsets, None]
         duple = self._duple[ticks] & (new_beat | (in_beat % SIXTEENTH == 0))
         triple = self._triple[ticks] & (new_beat | (in_beat % TRIPLET == 0))
-        allowed: Bools
-        if not self.syllables:
-            allowed = (duple | triple) & (self.shortest <= _GAPS)
-            near_end = self.passage.length - onsets <= min(2 * self.passage.bar_length, MAX_GAP)
-            allowed[:, END] = (near_end & (onsets >= self.start)) | ~allowed.any(axis=1)
-            return allowed
+        if self.syllables:
+            return self._for_words(ticks, duple, triple, sung, holds)
+        allowed: Bools = (duple | triple) & (self.shortest <= _GAPS)
+        near_end = self.passage.length - onsets <= min(2 * self.passage.bar_length, MAX_GAP)
+        allowed[:, END] = (near_end & (onsets >= self.start)) | ~allowed.any(axis=1)
+        return allowed
 
+    def _for_words(self, ticks: Ints, duple: Bools, triple: Bools, sung: Ints, holds: Bools) -> Bools:
+        onsets = ticks[:, 0]
         following = np.minimum(sung + ~holds, self.syllables)
         latest = self._latest[following, None]
-        allowed = (duple | (triple & (self._next_beat[ticks] <= latest))) & (
+        allowed: Bools = (duple | (triple & (self._next_beat[ticks] <= latest))) & (
             ticks + self._least_gap(following)[:, None] <= latest
         )
         least = np.where(holds | (onsets == 0), self.shortest, self._least_gap(sung))

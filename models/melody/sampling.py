@@ -7,14 +7,12 @@ import torch
 from torch import Tensor
 
 from models.device import one_thread
-from models.melody.leaning import ECHO_GAIN, gap_leaning, hold_leaning
+from models.melody.leaning import ECHO_GAIN_FOR_WORDS, LEGATO_WORTH, gap_leaning, hold_leaning, pitch_leaning
 from models.melody.model import MelodyModel
 from models.melody.passage import REACH, Passage
 from models.melody.rules import Rules
 from models.melody.steps import END, LEGATO, LENGTHS, Steps, Tunes
 from models.music.grid import SIXTEENTH, Bools, Floats, Ints
-
-_CHORD_TONE_WORTH = 0.15  # nats; sampled freely, the model leaves the chord a little more often than people do
 
 
 @dataclass(frozen=True)
@@ -92,26 +90,27 @@ class _Sampler:
 
         known = self.backing, states, _column(onsets), _column(holds.astype(np.int64))
         evidence, proposals = map(torch.from_numpy, steps.gap_echo())
-        gap_logits = model.gap_logits(*known, evidence, proposals, ECHO_GAIN if self.rules.syllables else 1.0)
-        if self.rules.syllables:
-            gap_logits += torch.from_numpy(gap_leaning(self.passage, steps.tunes, holds))[:, None]
+        gap_logits = model.gap_logits(*known, evidence, proposals, ECHO_GAIN_FOR_WORDS if self.rules.syllables else 1.0)
+        gap_logits += torch.from_numpy(gap_leaning(self.passage, steps.tunes, holds))[:, None]
         gaps, gap_strain = self._draw(gap_logits, self.rules.gaps(onsets, sung, holds))
         self.strain += gap_strain * ~self.ended
         self.ended |= gaps == END
         # A tune that has ended idles on its last note until the others finish.
         next_onsets = np.where(self.ended, onsets, onsets + gaps)
+        next_sung = np.minimum(sung + ~holds, self.rules.syllables)
         room = np.minimum(self.passage.length - onsets, gap_logits.shape[-1] - 1)
         self.informed.append(model.toward_next(*known, _column(np.where(self.ended, room, gaps))))
 
         choices = steps.pitch_choices(next_onsets[:, None])
         described = *choices, *steps.pitch_echo(next_onsets[:, None])
         pitch_logits = model.pitch_logits(self.informed[-1], *map(torch.from_numpy, described))
-        pitch_logits += _CHORD_TONE_WORTH * torch.from_numpy(choices.support[..., 0])
+        leaning = pitch_leaning(self.passage, steps.tunes, next_onsets, next_sung, choices.support[:, 0, :, 0])
+        pitch_logits += torch.from_numpy(leaning)[:, None]
         # The range adds no strain, or the tune that stays nearest the middle would always be chosen.
         pitches, _ = self._draw(pitch_logits, self.rules.pitches)
 
         tunes.onsets[:, self.written], tunes.heights[:, self.written] = next_onsets, pitches - REACH
-        tunes.sung[:, self.written] = np.minimum(sung + ~holds, self.rules.syllables)
+        tunes.sung[:, self.written] = next_sung
         self.totals += ~self.ended
         self.written += 1
 
@@ -119,6 +118,7 @@ class _Sampler:
         length_logits = self.model.length_head(torch.cat(self.informed[1:] or self.informed, dim=1)).numpy()
         # One draw of noise for all notes, so that a motif that returns is phrased alike.
         noise = self.chance.gumbel(size=LENGTHS)
+        noise[LEGATO] += LEGATO_WORTH
         candidates = []
         for tune, total in enumerate(self.totals):
             new = slice(self.kept, total)

@@ -18,7 +18,8 @@ from models.training.song import Song
 
 IGNORED = -100  # a target that carries no loss
 _TARGETS = ("hold_targets", "gap_targets", "pitch_targets", "length_targets")
-_BAR_COUNTS = {2: 0.04, 3: 0.01, 4: 0.12, 5: 0.02, 6: 0.04, 7: 0.02, 8: 0.45, 10: 0.04, 12: 0.08, 16: 0.18}
+_BAR_COUNTS = {2: 0.04, 3: 0.01, 4: 0.1, 5: 0.02, 6: 0.03, 7: 0.02, 8: 0.55, 10: 0.03, 12: 0.05, 16: 0.15}
+_LONGEST_WAIT = 7 * TICKS
 _MOST_NOTES = 120
 _MOST_TICKS = 100 * TICKS
 
@@ -46,7 +47,7 @@ class Examples:
 
 def _random_example(song: Song, chance: np.random.Generator) -> Example | None:
     bars = song.accompaniment.bars
-    if song.sections and chance.random() < 0.7:
+    if song.sections and chance.random() < 0.88:
         first = int(chance.choice(song.sections))
     else:
         onset = song.starts[song.lines[chance.integers(len(song.lines))][0]] / TICKS
@@ -72,11 +73,12 @@ def _random_example(song: Song, chance: np.random.Generator) -> Example | None:
         song.accompaniment, chosen[0], end, centre, song.style, anchor=anchor, hear_texture=chance.random() < 0.8
     )
     onsets = np.append(0, song.starts[notes] - passage.origin)
-    silence = np.diff(onsets, append=passage.length).max()
-    if not 3 <= len(notes) <= _MOST_NOTES or silence > MAX_GAP or np.abs(pitches - centre).max() > REACH:
+    words = _words(song, lines, chance) if chance.random() < 0.45 else []
+    # Asked bars are to be sung throughout, unless there are too few words to fill them.
+    silent = np.diff(onsets, append=passage.length).max() > (MAX_GAP if words else _LONGEST_WAIT)
+    if silent or not 3 <= len(notes) <= _MOST_NOTES or np.abs(pitches - centre).max() > REACH:
         return None
 
-    words = _words(song, lines, chance) if chance.random() < 0.45 else []
     passage = replace(
         passage,
         lines=[[syllable for syllable in line if syllable] for line in words],

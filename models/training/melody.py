@@ -27,7 +27,7 @@ _VALIDATION_BATCHES = 24
 
 @dataclass(frozen=True)
 class Plan:
-    steps: int = 5000
+    steps: int = 3500
     seed: int = 0
     batch_size: int = 24
     learning_rate: float = 2e-3

@@ -1,0 +1,24 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: demo test lint
+
+demo: .venv/.product
+	$(BIN)/songbridge demo --out takes
+
+test: .venv/.tools
+	$(BIN)/pytest -q
+
+lint: .venv/.tools
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+.venv/.product: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.tools: .venv/.product
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
