@@ -93,6 +93,15 @@ def test_one_seed_gives_one_melody(melody_model):
     assert first == again != other
 
 
+def test_a_melody_is_the_same_while_transformers_has_changed_the_default_dtype(melody_model):
+    expected = draft(melody_model, typed(), lyrics=LYRICS).notes
+    torch.set_default_dtype(torch.bfloat16)
+    try:
+        assert draft(MelodyModel.load(), typed(), lyrics=LYRICS).notes == expected
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
 def test_the_melody_follows_the_chords_and_the_key(melody_model):
     chords = "Eb Cm Ab Bb Eb Cm Fm Bb"
     heard, played = hear(score_of(comping(chords))), comping(chords)

@@ -46,6 +46,6 @@ class Guesser(nn.Module):
 
 @cache
 def shipped_guesser() -> Guesser:
-    guesser = Guesser()
+    guesser = Guesser().float()  # the default dtype is another while transformers loads a model
     guesser.load_state_dict(load_file(WEIGHTS))
     return guesser.eval()

@@ -62,7 +62,7 @@ class _Int8Linear:
         if norm is not None:
             width = weights.shape[1]
             weights *= norm.weight.float() * math.sqrt(width)
-            self.norm_floor = torch.tensor(math.sqrt(width * norm.variance_epsilon))
+            self.norm_floor = weights.new_tensor(math.sqrt(width * norm.variance_epsilon))
         weights = _rotated(weights)
         scales = weights.abs().amax(dim=1).clamp(min=1e-12) / 127
         self.packed = torch.ops.onednn.qlinear_prepack(weights.div_(scales[:, None]).round_().to(torch.int8), None)

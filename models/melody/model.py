@@ -1,4 +1,7 @@
-"""The melody model: an accompaniment encoder, a causal transformer over notes, and a head for each choice."""
+"""The melody model: an accompaniment encoder, a causal transformer over notes, and a head for each choice.
+
+Nothing here may rely on torch's default dtype: transformers changes it while the lyric model loads beside us.
+"""
 
 import json
 import math
@@ -66,7 +69,7 @@ class MelodyModel(nn.Module):
         self.pitch_echo = _Echo(PITCH_ECHO_SIZE, PITCHES)
         self.length_head = _Head(shape, LENGTHS)
         # Half of each attention head turns with musical time, at periods of beats and bars, half with note order.
-        pairs = torch.arange(width // shape.heads // 4)
+        pairs = torch.arange(width // shape.heads // 4).float()
         self.time_rates: Tensor
         self.order_rates: Tensor
         self.register_buffer("time_rates", 2 * math.pi / TICKS / 2 ** (pairs % 9), persistent=False)
@@ -88,7 +91,7 @@ class MelodyModel(nn.Module):
 
     def new_cache(self, tunes: int, steps: int) -> Tensor:
         shape = self.shape
-        return torch.empty(shape.layers, 2, tunes, shape.heads, steps, shape.width // shape.heads)
+        return self.time_rates.new_empty(shape.layers, 2, tunes, shape.heads, steps, shape.width // shape.heads)
 
     def gap_logits(
         self,
@@ -133,7 +136,7 @@ class MelodyModel(nn.Module):
                 metadata = file.metadata() or {}
                 if metadata.get("melody_format") != FORMAT_VERSION:
                     raise ValueError(f"{path} is not a melody model of format {FORMAT_VERSION}")
-                model = cls(Shape(**json.loads(metadata["shape"])))
+                model = cls(Shape(**json.loads(metadata["shape"]))).float()
                 model.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
         except (OSError, SafetensorError) as error:
             raise ValueError(f"{path} cannot be read as a melody model") from error
@@ -245,7 +248,7 @@ class _Echo(nn.Module):
         )
         scores = (queries @ self.keys(evidence).relu().mT).float()
         # Source j stands for note j + 1, so a step may only use the sources before it.
-        unwritten = torch.full((steps, notes), -1e4, device=scores.device).triu(notes - steps)
+        unwritten = scores.new_full((steps, notes), -1e4).triu(notes - steps)
         attention = torch.cat([scores + unwritten[:, None], abstain], dim=-1).softmax(dim=-1)[..., :-1]
         votes: Tensor = (attention * (3 * strength + 2)).unflatten(2, (2, -1)).sum(dim=3)
         return votes.new_zeros(*votes.shape[:2], self.choices).scatter_add(
