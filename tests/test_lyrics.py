@@ -8,6 +8,7 @@ from models.errors import InputError
 from models.hearing import hear
 from models.lyrics.fit import Phrase
 from models.lyrics.language import ROOT, LanguageModel
+from models.lyrics.network import StockNetwork
 from models.lyrics.prompt import prompt
 from models.lyrics.words import read_words
 from models.lyrics.writer import LyricWriter, Wish, rhyme_partners
@@ -142,6 +143,13 @@ def test_a_model_of_another_family_writes_from_a_folder(tmp_path):
     language.network.model.save_pretrained(tmp_path)
     language.tokenizer.save_pretrained(tmp_path)
     assert_fits(with_words(LyricWriter(LanguageModel.load(str(tmp_path), torch.device("cpu"))), ballad(2)))
+
+
+def test_the_default_family_also_writes_where_there_is_no_onednn(monkeypatch):
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
+    language = LanguageModel.load(SMALLEST_MODEL, torch.device("cpu"))
+    assert isinstance(language.network, StockNetwork)
+    assert_fits(with_words(LyricWriter(language), ballad(2)))
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):

@@ -92,8 +92,6 @@ class _Layer:
 
 
 class Int8Llama:
-    description = "cpu, int8"
-
     def __init__(self, model: Any) -> None:
         config, body = model.config, model.model
         self.heads, self.groups, self.head_size = (

@@ -12,8 +12,6 @@ from transformers import DynamicCache, PreTrainedModel
 
 
 class Network(Protocol):
-    description: str
-
     def extend(self, tokens: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
         """Add tokens to the cache and return their logits. `visible` is [new token, cached or new token]."""
 
@@ -27,7 +25,6 @@ class StockNetwork:
     def __init__(self, model: PreTrainedModel) -> None:
         self.model = model
         self.cache = DynamicCache()
-        self.description = f"{model.device.type}, {str(model.dtype).removeprefix('torch.')}"
 
     def extend(self, tokens: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
         device, dtype = self.model.device, self.model.dtype

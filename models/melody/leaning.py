@@ -76,7 +76,7 @@ def _misstresses(passage: Passage, tunes: Tunes, holds: Bools, song_ticks: Ints)
     following = grid.strength[song_ticks]
     # A stressed syllable off the beat can still be held over it.
     at_best = np.where(following < Strength.BEAT, Strength.BAR, following)
-    wrong = against(sung - 2, began, previous, this, this)
+    wrong: Bools = against(sung - 2, began, previous, this, this)
     wrong |= against(sung - 1, began & ~holds, this, following, at_best)
     return wrong
 
