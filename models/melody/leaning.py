@@ -70,7 +70,8 @@ def _misstresses(passage: Passage, tunes: Tunes, holds: Bools, song_ticks: Ints)
         falls = (stress[first] == Stress.PRIMARY) & (stress[first + 1] == Stress.UNSTRESSED)
         rises = (stress[first] == Stress.UNSTRESSED) & (stress[first + 1] == Stress.PRIMARY)
         wrong: Bools = (falls[:, None] & (other > one)) | (rises[:, None] & (other_at_best < one))
-        return wrong & (applies & continues[first + 1])[:, None]
+        wrong &= (applies & continues[first + 1])[:, None]
+        return wrong
 
     began: Bools = sung > tunes.sung[:, earlier]
     following = grid.strength[song_ticks]
