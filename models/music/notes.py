@@ -35,7 +35,3 @@ def parse_pitch(name: str) -> int:
     if not match:
         raise ValueError(f"{name!r} is not a note; write it like A3 or F#4 (middle C is C4)")
     return semitones_above_c(match[1]) + 12 * (int(match[2]) + 1)
-
-
-def pitch_name(pitch: int) -> str:
-    return f"{SHARP_NAMES[pitch % 12]}{pitch // 12 - 1}"
