@@ -5,7 +5,7 @@ import hashlib
 from collections import OrderedDict
 from dataclasses import dataclass, field
 
-from bridge.protocol import Caller, Code, JobId, Message
+from bridge.protocol import CANCELLED, Caller, Code, JobId, Message
 from bridge.requests import Request
 from bridge.worker import Worker
 from models.errors import InputError
@@ -86,7 +86,7 @@ class Jobs:
         self._waiting.pop(job_id, None)
         if caller not in job.callers:
             job.callers.append(caller)
-        job.reply(Message.error(Code.CANCELLED, "The job was cancelled."))
+        job.reply(CANCELLED)
 
     async def work(self) -> None:
         try:

@@ -58,6 +58,14 @@ class Message:
         return build_msg(PREFIX + self.kind, [job, *pairs]).dgram
 
 
+CANCELLED = Message.error(Code.CANCELLED, "The job was cancelled.")
+
+
+def check_packet_size(size: int) -> None:
+    if size > MOST_PACKET_BYTES:
+        raise InputError("packet", f"it is over {MOST_PACKET_BYTES:,} bytes; name a file instead")
+
+
 def _encodable(value: Value) -> Value:
     """OSC strings end at a zero byte, and file names can hold bytes that are not UTF-8."""
     return value.replace("\0", "").encode(errors="replace").decode() if isinstance(value, str) else value

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from bridge.protocol import Code, Message
+from bridge.protocol import CANCELLED, Code, Message
 from bridge.reporting import Cancelled, Reporter, hear_and_report
 from bridge.requests import ChordsRequest, Request, TakesRequest
 from bridge.settings import Settings
@@ -29,7 +29,7 @@ def run(
     except InputError as error:
         return Message.refusal(error)
     except Cancelled:
-        return Message.error(Code.CANCELLED, "The job was cancelled.")
+        return CANCELLED
     except OSError as error:
         return Message.error(
             Code.FAILED, f"A file could not be written ({error}); check the space and permissions there."

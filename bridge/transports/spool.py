@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bridge.protocol import MOST_PACKET_BYTES, JobId, Message, unpack
+from bridge.protocol import MOST_PACKET_BYTES, JobId, Message, check_packet_size, unpack
 from bridge.transports import Receiver
 from models.errors import InputError
 from models.files import write_atomically
@@ -63,8 +63,7 @@ class Spool:
             packet = file.read(MOST_PACKET_BYTES + 1)
         job: JobId = ""
         try:
-            if len(packet) > MOST_PACKET_BYTES:
-                raise InputError("packet", f"it is over {MOST_PACKET_BYTES:,} bytes; name a file instead")
+            check_packet_size(len(packet))
             messages = unpack(packet)
             job = messages[0][1] if messages else ""
             if age > _STALE_SECONDS:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from pythonosc import slip
 
-from bridge.protocol import MOST_PACKET_BYTES, Message
+from bridge.protocol import MOST_PACKET_BYTES, Message, check_packet_size
 from bridge.transports import Receiver
 from models.errors import InputError
 
@@ -35,8 +35,7 @@ class Frames:
                 start, end = 0, buffer.find(slip.END)
                 size = len(buffer) if end < 0 else end
                 stop = size + 1
-            if size > MOST_PACKET_BYTES:
-                raise InputError("packet", f"it is over {MOST_PACKET_BYTES:,} bytes; name a file instead")
+            check_packet_size(size)
             if len(buffer) < stop:
                 return
             frame = bytes(buffer[start : start + size])

@@ -12,13 +12,14 @@ import numpy as np
 
 from models.melody.fields import Fields
 from models.music.accompaniment import Accompaniment
-from models.music.grid import EIGHTH, SIXTEENTH, TICKS, Floats, Ints, to_ticks
+from models.music.grid import EIGHTH, SIXTEENTH, TICKS, Bools, Floats, Ints, to_ticks
 from models.music.prosody import Syllable
 from models.music.timeline import Bar
 
 PICKUP = 2 * TICKS  # how early a melody may start
 LEAD_IN = PICKUP + EIGHTH  # ticks from the origin, where no note can be, to the first bar
 REACH = 18  # semitones either side of the centre
+HEIGHTS = np.arange(-REACH, REACH + 1)
 CONTROL_LEVELS = 7
 FRAME_SIZE = 58  # features of each eighth note of the accompaniment
 _LOOK_AHEAD = 4 * TICKS
@@ -50,6 +51,33 @@ SETTING_FIELDS = Fields(
     style=len(Style), tempo=14, swing=3, played=2, anchor=2 * REACH + 2,
     **dict.fromkeys(Controls.__annotations__, CONTROL_LEVELS + 1),
 )  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Syllables:
+    """A row for each syllable. Rows of zeros follow the last, so a passage without words has nothing else."""
+
+    stress: Ints
+    word_place: Ints  # 1 inside a word, 2 at its start
+    line_place: Ints  # from 1
+    left_in_line: Ints  # this and the next two count the syllable's own row
+    lines_left: Ints
+    left: Ints
+
+    @property
+    def starts_word(self) -> Bools:
+        found: Bools = self.word_place == 2
+        return found
+
+    @property
+    def continues_word(self) -> Bools:
+        found: Bools = self.word_place == 1
+        return found
+
+    @property
+    def starts_line(self) -> Bools:
+        found: Bools = self.line_place == 1
+        return found
 
 
 @dataclass(frozen=True)
@@ -176,18 +204,14 @@ class Passage:
         )
 
     @cached_property
-    def syllables(self) -> Ints:
-        """[syllable, 6]: stress, starts a word, place in its line, left in its line, lines left, all left.
-
-        Rows of zeros follow the last, so a passage without words has nothing else.
-        """
+    def syllables(self) -> Syllables:
         total = sum(map(len, self.lines))
         rows = [
             (syllable.stress, 1 + syllable.starts_word, 1 + place, len(line) - place, len(self.lines) - number)
             for number, line in enumerate(self.lines)
             for place, syllable in enumerate(line)
         ]
-        return np.array([(*row, total - i) for i, row in enumerate(rows)] + [(0,) * 6] * 3)
+        return Syllables(*np.array([(*row, total - i) for i, row in enumerate(rows)] + [(0,) * 6] * 3).T)
 
 
 def _later(values: np.ndarray, ticks: int) -> np.ndarray:

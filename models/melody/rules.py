@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from models.melody.passage import LEAD_IN, PICKUP, REACH, Passage
-from models.melody.steps import END, LEGATO, LENGTHS, MAX_GAP
+from models.melody.passage import HEIGHTS, LEAD_IN, PICKUP, Passage
+from models.melody.steps import END, GAPS, LEGATO, LENGTHS, MAX_GAP
 from models.music.grid import EIGHTH, SIXTEENTH, TICKS, TRIPLET, Bools, Ints
 
 _SHORTEST_SECONDS = 0.088  # a sixteenth at 170 BPM
@@ -11,7 +11,6 @@ _BREATH_GAP = TICKS  # the least from a line's last note to the next line's firs
 _LONGEST_IN_WORD = 3 * TICKS
 _LONGEST_IN_LINE = 5 * TICKS
 _LONGEST_NOTE = 5 * TICKS
-_GAPS = np.arange(MAX_GAP + 1)
 
 
 class TooManySyllables(Exception):
@@ -25,7 +24,7 @@ class Rules:
         self, passage: Passage, lowest: int, highest: int, start: int = LEAD_IN, sung: int = 0, last_onset: int = 0
     ) -> None:
         self.passage, self.start = passage, start
-        offsets = passage.centre + np.arange(-REACH, REACH + 1)
+        offsets = passage.centre + HEIGHTS
         self.pitches: Bools = (offsets >= lowest) & (offsets <= highest)
         accompaniment = passage.accompaniment
         fastest = min(
@@ -49,8 +48,8 @@ class Rules:
         self._in_beat = in_beat
 
         self.syllables = sum(map(len, passage.lines))
-        self._starts_word = passage.syllables[:, 1] == 2
-        self._starts_line = passage.syllables[:, 2] == 1
+        self._starts_word = passage.syllables.starts_word
+        self._starts_line = passage.syllables.starts_line
         self._latest = self._latest_onsets(sung)
 
     def _latest_onsets(self, sung: int) -> Ints:
@@ -69,7 +68,7 @@ class Rules:
 
     def gaps(self, onsets: Ints, sung: Ints, holds: Bools) -> Bools:
         """[tune, gap], for tunes whose last notes start at `onsets`."""
-        ticks = onsets[:, None] + _GAPS
+        ticks = onsets[:, None] + GAPS
         in_beat = self._in_beat[onsets, None]
         # A beat is divided in two or in three, not both.
         new_beat = ticks >= self._next_beat[onsets, None]
@@ -77,7 +76,7 @@ class Rules:
         triple = self._triple[ticks] & (new_beat | (in_beat % TRIPLET == 0))
         if self.syllables:
             return self._for_words(ticks, duple, triple, sung, holds)
-        allowed: Bools = (duple | triple) & (self.shortest <= _GAPS)
+        allowed: Bools = (duple | triple) & (self.shortest <= GAPS)
         near_end = self.passage.length - onsets <= min(2 * self.passage.bar_length, MAX_GAP)
         allowed[:, END] = (near_end & (onsets >= self.start)) | ~allowed.any(axis=1)
         return allowed
@@ -93,7 +92,7 @@ class Rules:
         most = np.select(
             [holds | ~self._starts_word[sung], self._starts_line[sung]], [_LONGEST_IN_WORD, MAX_GAP], _LONGEST_IN_LINE
         )
-        allowed &= (least[:, None] <= _GAPS) & (most[:, None] >= _GAPS)
+        allowed &= (least[:, None] <= GAPS) & (most[:, None] >= GAPS)
         finished = (sung == self.syllables) & ~holds
         allowed[finished] = False
         allowed[:, END] = finished

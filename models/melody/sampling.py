@@ -125,7 +125,7 @@ class _Sampler:
             onsets, sung = self.tunes.onsets[tune, new], self.tunes.sung[tune, new]
             holds = (np.diff(sung, prepend=-1) == 0) & (sung > 0)
             gaps = np.diff(onsets, append=self.passage.length)
-            joined = np.roll(holds, -1) | (self.passage.syllables[sung, 1] == 1)
+            joined = np.roll(holds, -1) | self.passage.syllables.continues_word[sung]
             classes, _ = draw(length_logits[tune, : len(onsets)], self.rules.lengths(gaps, joined), noise)
             lengths = np.where(classes == LEGATO, gaps, SIXTEENTH * classes)
             pitches = self.tunes.heights[tune, new] + self.passage.centre

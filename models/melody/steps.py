@@ -10,17 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from models.melody.fields import Fields
-from models.melody.passage import REACH, Passage
+from models.melody.passage import HEIGHTS, REACH, Passage
 from models.music.grid import SIXTEENTH, TICKS, Floats, Ints
 
 END = 0  # the gap that says no note follows
 MAX_GAP = 10 * TICKS
+GAPS = np.arange(MAX_GAP + 1)
 PITCHES = 2 * REACH + 1
 LEGATO = 0  # the length of a note that lasts until the next; other lengths are in sixteenths
 LENGTHS = 33
 GAP_ECHO_SIZE, PITCH_ECHO_SIZE = 34, 27  # features of each pair of notes
 _MEMORY = 5  # notes compared when asking whether two moments resemble each other
-_OFFSETS = np.arange(-REACH, REACH + 1)
 
 STEP_FIELDS = Fields(
     is_note=2, degree=12, height=PITCHES, interval=27, gap=50, in_chord=4, bars_to_end=18, hold=2, sung_stress=6,
@@ -78,9 +78,10 @@ class Steps:
         onsets, heights, sung = self.tunes.onsets[:, now], self.tunes.heights[:, now], self.tunes.sung[:, now]
         pitch_class = (heights + passage.centre) % 12
         support = passage.support[onsets, pitch_class]
-        stress, starts_word, place, left_in_line, lines_left, left = passage.syllables[sung].transpose(2, 0, 1)
+        syllables = passage.syllables
+        lines_left, left = syllables.lines_left[sung], syllables.left[sung]
         room = passage.length - onsets
-        stresses = passage.syllables[:, 0]
+        stresses = syllables.stress
         return STEP_FIELDS.rows(
             onsets.shape,
             is_note=onsets > 0,
@@ -92,12 +93,12 @@ class Steps:
             bars_to_end=room // passage.bar_length,
             hold=(sung > 0) & (sung == self.tunes.sung[:, self._before[now]]),
             sung_stress=stresses[sung - 1],
-            stress=stress,
+            stress=stresses[sung],
             next_stress=stresses[sung + 1],
             third_stress=stresses[sung + 2],
-            starts_word=starts_word,
-            place=place,
-            left_in_line=left_in_line,
+            starts_word=syllables.word_place[sung],
+            place=syllables.line_place[sung],
+            left_in_line=syllables.left_in_line[sung],
             lines_left=lines_left,
             pace=(left > 0) * 6 * np.log2(np.maximum(room / (left + 1) / 2, 1)),
             line_room=(left > 0) * 5 * np.log2(np.maximum(room / (lines_left + 1e-3) / TICKS, 1)),
@@ -142,13 +143,13 @@ class Steps:
 
     def pitch_choices(self, next_onsets: Ints) -> PitchChoices:
         passage = self.passage
-        pitches, onsets = passage.centre + _OFFSETS, next_onsets[..., None]
+        pitches, onsets = passage.centre + HEIGHTS, next_onsets[..., None]
         near_anchor = (passage.anchor is not None) & (passage.length - onsets <= 2 * TICKS)
         rows = PITCH_FIELDS.rows(
             (*next_onsets.shape, PITCHES),
             degree=(pitches - passage.do[onsets]) % 12,
-            interval=_OFFSETS - self.tunes.heights[:, self.first :, None] + 13,
-            height=_OFFSETS + REACH,
+            interval=HEIGHTS - self.tunes.heights[:, self.first :, None] + 13,
+            height=HEIGHTS + REACH,
             to_anchor=near_anchor * np.maximum((passage.anchor or 0) - pitches + 14, 1),
         )
         return PitchChoices(rows, passage.support[onsets, pitches % 12])
