@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bridge import __version__, setup, train
-from bridge.requests import REQUESTS, LiveOptions, Options, Request, with_full_paths
+from bridge.options import Options, with_full_paths
+from bridge.requests import REQUESTS, LiveOptions, Request
 from bridge.settings import Settings
 from models.errors import InputError
 
@@ -43,12 +44,12 @@ def _parser() -> argparse.ArgumentParser:
     for name, kind in REQUESTS.items():
         command = commands.add_parser(name, help=kind.__doc__, description=kind.__doc__)
         command.add_argument(
-            kind.source,
+            kind.subject,
             nargs="?",
-            metavar=kind.model_fields[kind.source].title,
-            help=kind.model_fields[kind.source].description,
+            metavar=kind.model_fields[kind.subject].title,
+            help=kind.model_fields[kind.subject].description,
         )
-        _add_options(command, kind, [name for name in kind.model_fields if name != kind.source])
+        _add_options(command, kind, [name for name in kind.model_fields if name != kind.subject])
         command.set_defaults(run=_request, kind=kind)
 
     command = commands.add_parser("demo", help="Draft for a bundled accompaniment, through a real daemon.")
@@ -81,7 +82,7 @@ def _request(settings: Settings, kind: type[Request], **options: str | None) -> 
     typed = options.get("accompaniment") or ""
     with suppress(OSError):  # a long chart is too long to be a file name
         typed = "" if Path(typed).exists() else typed
-    if "|" in typed and not options["chords"]:
+    if "|" in typed and not options["chords"] and kind.subject == "accompaniment":
         options |= {"accompaniment": None, "chords": typed}
     client = Client.find(settings)
     if not client:

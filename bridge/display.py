@@ -48,6 +48,12 @@ class Display:
                 self._doing = values["text"]
             case "heard":
                 _print(_heard(values))
+            case "region":
+                guessed = " (guessed; --source corrects it)" * bool(values["guessed"])
+                words = [f"Heard: {values['words'] or '(no words)'}"] if "words" in values else []
+                _print([f"Source: {values['source']}{guessed}", *words])
+            case "take" if values["stage"] == "audio":
+                _print(_edit(values))
             case "notice":
                 _print([str(values["text"])])
             case "take" if "picture" in values or "audio" in values:  # not the notes that come ahead of their words
@@ -76,8 +82,22 @@ def _take(values: Mapping[str, Value]) -> list[str]:
     return [f"{title}: {values['audio']}", *([f"Preview: {values['preview']}"] if "preview" in values else [])]
 
 
+def _edit(values: Mapping[str, Value]) -> list[str]:
+    lines = Path(str(values["text"])).read_text(encoding="utf-8").splitlines() if "text" in values else []
+    place = f" (the region alone, which starts at {values['start']} s)" if "start" in values else ""
+    notes = [f"Notes: {values['midi']}"] if "midi" in values else []
+    return [f"Take {values['take']}: {values['audio']}{place}", *(f"  {line}" for line in lines), *notes]
+
+
 def _heard(values: Mapping[str, Value]) -> list[str]:
-    names = {"tracks": "Tracks", "left_out": "Left out", "sections": "Sections", "swing": "Swing", "key": "Key"}
+    names = {
+        "tracks": "Tracks",
+        "left_out": "Left out",
+        "sections": "Sections",
+        "tempo": "Tempo",
+        "swing": "Swing",
+        "key": "Key",
+    }
     rows = [f"{title}: {values[name]}" for name, title in names.items() if name in values]
     first = int(str(values["bars"]).partition("-")[0])
     chords, numerals = (str(values[name]).split(" | ") for name in ("chords", "numerals"))

@@ -3,15 +3,16 @@
 import secrets
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from bridge.inputs import read_lyrics, read_score
+from bridge.options import is_audio
 from bridge.protocol import Value
 from bridge.reporting import Reporter, hear_and_report
-from bridge.requests import DraftRequest, WordsRequest, WritingRequest
+from bridge.requests import DraftRequest, Takes, Theme, WordsRequest, WritingRequest
 from bridge.settings import Settings
 from bridge.takes import TakesJob
 from models.drafting import Take, draft_melody, existing_melody, write_words
@@ -22,8 +23,9 @@ from models.lyrics.words import read_words
 from models.lyrics.writer import Wish
 from models.melody.passage import PICKUP
 from models.music.grid import TICKS
-from models.preview.mix import Backing
+from models.preview.mix import Backing, Player
 from models.preview.picture import picture
+from models.preview.recorded import play_recording
 from models.preview.soundfont import SoundFont
 from models.singing import check_length
 from models.warm import WarmModels
@@ -33,6 +35,7 @@ _THEMES = (
     "starting over", "the city at dawn", "waiting for someone", "the open sea",
 )  # fmt: skip
 _EFFORTS = {"notes": 1, "words": 8, "voice": 1.5, "mix": 0.5}  # how long each stage takes, roughly
+LOADING = "Loading the lyric model, which is downloaded the first time"
 _SILENTLY = "add --no-sing"
 
 warm_models = cache(WarmModels)
@@ -50,18 +53,29 @@ def write_takes(request: WritingRequest, settings: Settings, reporter: Reporter)
     return job.summary()
 
 
+def seed_of(request: Takes) -> int:
+    # Short enough to type again, and to survive a caller that only has 32-bit floats.
+    return secrets.randbelow(1_000_000) if request.seed is None else request.seed
+
+
+def theme_of(request: Theme, seed: int) -> str:
+    theme = (request.theme or "").strip() or _THEMES[seed % len(_THEMES)]
+    with blaming("theme"):
+        read_words(theme)
+    return theme
+
+
 class _Job(TakesJob):
     request: WritingRequest
 
     def __init__(self, request: WritingRequest, settings: Settings, reporter: Reporter, cleanup: ExitStack) -> None:
-        # Short enough to type again, and to survive a caller that only has 32-bit floats.
-        self.seed = secrets.randbelow(1_000_000) if request.seed is None else request.seed
+        self.seed = seed_of(request)
         super().__init__(request, settings, reporter, self.seed)
         self.models, self.cleanup = warm_models(settings.device), cleanup
         self.heard: Heard | None = None
         # A DAW plays the accompaniment itself.
         self.previews = isinstance(request, DraftRequest) and not request.selection
-        self.font: SoundFont | None = None
+        self.player: Player | None = None
         self.backing: Backing | None = None
 
     def draft(self, request: DraftRequest) -> None:
@@ -70,8 +84,7 @@ class _Job(TakesJob):
         model = self.models.melody(request.melody_model)
         if not request.no_sing:
             check_length(heard.accompaniment.timeline, heard.bars[-1].end, "bars", _SILENTLY)
-            if self.previews and (font := request.soundfont or self.settings.soundfont):
-                self.font = SoundFont(Path(font), request.sample_rate)
+            self.player = self._player(request) if self.previews else None
         needs_words = not (lyrics or request.no_lyrics)
         self.expect_notes(heard.accompaniment.timeline, heard.bars[0].start, heard.bars[-1].end, PICKUP / TICKS)
         self._prepare(range(request.range[0], request.range[1] + 1), needs_words)
@@ -88,10 +101,16 @@ class _Job(TakesJob):
     def words(self, request: WordsRequest) -> None:
         take = existing_melody(read_score(request), request.tracks)
         if not request.no_sing:
-            check_length(take.timeline, take.notes[-1].end, request.source, _SILENTLY)
+            check_length(take.timeline, take.notes[-1].end, request.subject, _SILENTLY)
         self.expect_notes(take.timeline, take.notes[0].start, take.notes[-1].end)
         self._prepare([note.pitch for note in take.notes], needs_words=True)
         self._finish([take] * request.takes, needs_words=True)
+
+    def _player(self, request: DraftRequest) -> Player | None:
+        if request.file and is_audio(request.file):
+            return partial(play_recording, request.file, request.sample_rate)
+        font = request.soundfont or self.settings.soundfont
+        return SoundFont(Path(font), request.sample_rate).play if font else None
 
     def _prepare(self, pitches: Sequence[int], needs_words: bool) -> None:
         """Settle what the request left open. Whatever is refused here leaves no folder behind."""
@@ -99,9 +118,7 @@ class _Job(TakesJob):
         stages["mix"] = stages["voice"] and self.previews
         self._effort, self._spent = self.request.takes * sum(_EFFORTS[s] for s, runs in stages.items() if runs), 0.0
         if needs_words:
-            theme = (self.request.theme or "").strip() or _THEMES[self.seed % len(_THEMES)]
-            with blaming("theme"):
-                read_words(theme)
+            theme = theme_of(self.request, self.seed)
             model = self.request.lyrics_model or self.settings.lyrics_model
             self.choices |= {"theme": theme, "rhyme": self.request.rhyme, "lyrics_model": model}
         if not self.request.no_sing:
@@ -123,9 +140,8 @@ class _Job(TakesJob):
             self.hand_to_daw(number, take.setting(), with_notes=True)
 
     def _worded(self, number: int, take: Take) -> Take:
-        loading = "Loading the lyric model, which is downloaded the first time"
         writer = self.models.writer(
-            str(self.choices["lyrics_model"]), lambda: self.reporter.progress(self._spent / self._effort, loading)
+            str(self.choices["lyrics_model"]), lambda: self.reporter.progress(self._spent / self._effort, LOADING)
         )
         wish = Wish(str(self.choices["theme"]), self.request.rhyme, self.request.effort)
         progress = self._stage("words", f"Writing the words of take {number}")
@@ -142,7 +158,7 @@ class _Job(TakesJob):
     def _preview(self, number: int, heard: Heard) -> None:
         progress = self._stage("mix", f"Mixing the preview of take {number}")
         if not self.backing:
-            backing = Backing(heard, self.request.sample_rate, self.font, lambda _: progress(0))
+            backing = Backing(heard, self.request.sample_rate, self.player, lambda _: progress(0))
             self.backing = self.cleanup.enter_context(closing(backing))
         self.backing.mix(self.folder.file(number, "audio"), self.folder.file(number, "preview"), progress)
 

@@ -1,44 +1,84 @@
 """Reading what a request names."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from bridge.requests import MOST_LYRIC_CHARACTERS, MidiRequest, OwnMelody, OwnWords
+from bridge.options import is_audio
+from bridge.requests import MOST_LYRIC_CHARACTERS, MidiRequest, OwnMelody, OwnWords, TimedRequest
 from models.errors import InputError, blaming
 from models.lyrics.sheet import TypedLine, read_sheet
 from models.music.inline import parse_meters, parse_notes, parse_tempos
 from models.music.midi import Score, Track, parse_midi, within_limits
 from models.music.selection import Selection
-from models.music.timeline import Timeline
+from models.music.timeline import Pulse, Timeline
 
 MOST_MIDI_BYTES = 4_000_000
+_KEY_CONTEXT = 20  # seconds of audio to each side of a selection
 
 # Another take of the same accompaniment need not parse it again.
 _parse_midi = lru_cache(maxsize=4)(parse_midi)
 _parse_selection = lru_cache(maxsize=1)(Selection.parse)
 
 
-def read_selection(request: MidiRequest) -> Selection | None:
+def read_selection(request: TimedRequest) -> Selection | None:
     with blaming("selection", "it"):
         return _parse_selection(request.selection) if request.selection else None
 
 
 def read_score(request: MidiRequest) -> Score:
+    as_melody = isinstance(request, OwnMelody)
     if selection := read_selection(request):
         with blaming("selection", "it"):
-            return selection.score(as_melody=isinstance(request, OwnMelody))
+            score = selection.score(as_melody)
+        return score if score.tracks else _with_audio(score, selection, as_melody)
     if request.file:
-        with blaming(request.source, request.file.name):
-            return _parse_midi(_read(request.file, MOST_MIDI_BYTES))
-    with blaming("tempo"):
-        tempos = parse_tempos(request.tempo or "120")
-    with blaming("meter"):
-        timeline = Timeline(tempos, parse_meters(request.meter or "4/4"))
+        return score_in(request.file, request.subject, as_melody, read_pulse(request))
+    timeline = _typed_timeline(request)
     if not request.notes:
         return Score(timeline, [])
     with blaming("notes"):
         notes = parse_notes(request.notes)
         return within_limits(Score(timeline, [Track("Notes", 0, notes=notes)] if notes else []))
+
+
+def score_in(path: Path, option: str, as_melody: bool, pulse: Pulse = None) -> Score:
+    """Of a MIDI file, or of a recording."""
+    if not is_audio(path):
+        with blaming(option, path.name):
+            return _parse_midi(_read(path, MOST_MIDI_BYTES))
+    # Imported here because only audio needs SciPy and ONNX.
+    from models.recording import Piece, playing
+    from models.transcribing import score_of_recording
+
+    with playing(option, [Piece([path])]) as recording:
+        return score_of_recording(recording, as_melody, pulse)
+
+
+def _with_audio(score: Score, selection: Selection, as_melody: bool) -> Score:
+    from models.recording import pieces_of, playing
+    from models.transcribing import score_of_recording
+
+    start, end = (score.timeline.seconds(beat) for beat in (selection.start, selection.end))
+    around = 0 if as_melody else _KEY_CONTEXT
+    with playing("selection", pieces_of(selection.sounds)) as recording:
+        heard = score_of_recording(recording, as_melody, score.timeline, (max(start - around, 0), end + around))
+    return replace(score, tracks=heard.tracks)
+
+
+def read_pulse(request: TimedRequest) -> Pulse:
+    if selection := read_selection(request):
+        with blaming("selection", "it"):
+            return selection.timeline
+    timeline = _typed_timeline(request)
+    return timeline if request.tempo else timeline.meters[0] if request.meter else None
+
+
+def _typed_timeline(request: TimedRequest) -> Timeline:
+    with blaming("tempo"):
+        tempos = parse_tempos(request.tempo or "120")
+    with blaming("meter"):
+        return Timeline(tempos, parse_meters(request.meter or "4/4"))
 
 
 def read_lyrics(request: OwnWords) -> list[TypedLine]:

@@ -6,7 +6,7 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -56,15 +56,20 @@ class JobFolder:
         write_atomically(path := self.path / f"take-{number}{EARLY_NOTES}", midi)
         return {"midi": str(path)}
 
-    def publish(self, number: int) -> dict[str, str]:
-        """The paths of the take's files so far, in the folder that the user asked for if there is one."""
+    def publish(self, number: int, build_audio: Callable[[Path], None] | None = None) -> dict[str, str]:
+        """The paths of the take's files so far, in the folder that the user asked for if there is one.
+
+        There, `build_audio` writes the audio, if it is to be more than a copy.
+        """
         ready = {kind: path for kind in SUFFIXES if (path := self.file(number, kind)).exists()}
         if not self._out:
             return {kind: str(path) for kind, path in ready.items()}
         with self._out_stem(self._out, number) as stem:
             copies = {kind: self._out / f"{stem}{SUFFIXES[kind]}" for kind in ready}
             for kind, copy in copies.items():
-                if not copy.exists():
+                if kind == "audio" and build_audio:
+                    build_audio(copy)
+                elif not copy.exists():
                     _copy(ready[kind], copy)
         return {kind: str(path) for kind, path in copies.items()}
 

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from bridge.inputs import read_score, read_selection
+from bridge.options import is_audio
 from bridge.protocol import Message, Value
 from bridge.requests import ChordsRequest
 from models.hearing import Heard, hear
 
 _BARS_A_MESSAGE = 32  # keeps a chart inside the smallest datagram that systems allow
+_MOST_NOTICES = 20
 
 
 class Cancelled(Exception):
@@ -28,6 +30,11 @@ class Reporter:
             self._last = message
             self.send(message)
 
+    def notify(self, notices: Sequence[str]) -> None:
+        more = [f"There are {len(notices) - _MOST_NOTICES} more like these."] * (len(notices) > _MOST_NOTICES)
+        for text in [*notices[:_MOST_NOTICES], *more]:
+            self.send(Message("notice", {"text": text}))
+
     def part(self, start: float, share: float, text: str) -> Callable[[float], None]:
         """A way to report on a share of the job, as a fraction of that share."""
         return lambda fraction: self.progress(start + share * fraction, text)
@@ -47,9 +54,18 @@ def hear_and_report(request: ChordsRequest, reporter: Reporter, line_lengths: Se
             "numerals": accompaniment.chart(bars, numerals=True),
         }
         if first == 0:
+            values["tempo"] = _pulse(heard) if is_audio(request.file) else ""
             values["swing"] = str(accompaniment.swing or "")
             values["sections"] = ", ".join(f"{number}: {name}" for number, name in heard.sections)[:1500]
             values["tracks"] = ", ".join(heard.tracks)[:1500]
             values["left_out"] = ", ".join(heard.left_out)[:1500]
         reporter.send(Message("heard", {name: value for name, value in values.items() if value}))
     return heard
+
+
+def _pulse(heard: Heard) -> str:
+    """What was heard in a recording, so that the user can find the bars in it."""
+    timeline, first, last = heard.accompaniment.timeline, heard.bars[0], heard.bars[-1]
+    bpm = 60 * (last.end - first.start) / (timeline.seconds(last.end) - timeline.seconds(first.start))
+    meter = f"{first.meter.numerator}/{first.meter.denominator}"
+    return f"{bpm:.1f} BPM in {meter}, with bar {first.number} at {timeline.seconds(first.start):.2f} s"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from bridge.protocol import CANCELLED, Code, Message
 from bridge.reporting import Cancelled, Reporter, hear_and_report
-from bridge.requests import ChordsRequest, Request, SeparateRequest, SingRequest, WritingRequest
+from bridge.requests import ChordsRequest, EditRequest, Request, SeparateRequest, SingRequest, WritingRequest
 from bridge.settings import Settings
 from models.errors import InputError
 
@@ -31,6 +31,10 @@ def run(
             from bridge.stems import separate_stems
 
             return Message("done", separate_stems(request, settings, reporter))
+        if isinstance(request, EditRequest):
+            from bridge.edits import edit_takes
+
+            return Message("done", edit_takes(request, settings, reporter))
         assert isinstance(request, ChordsRequest)
         hear_and_report(request, reporter)
         return Message("done")

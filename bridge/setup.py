@@ -34,7 +34,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
     command = commands.add_parser("trigger", help="Run an action on the selection of a DAW that is open.")
     command.add_argument("daw", choices=_DAWS)
-    command.add_argument("action", choices=("draft", "words", "sing", "again", "cancel", "selftest"))
+    command.add_argument("action", choices=("draft", "words", "sing", "edit", "again", "cancel", "selftest"))
     command.add_argument("options", nargs="*", metavar="NAME=VALUE", help="such as theme=rain or takes=2")
     command.set_defaults(run=_trigger)
 
@@ -76,7 +76,7 @@ def _install(settings: Settings, daw: str, folder: Path | None, remove: bool) ->
 
 def _trigger(settings: Settings, daw: str, action: str, options: list[str]) -> int:
     from bridge.daws.trigger import trigger
-    from bridge.requests import with_full_paths
+    from bridge.options import with_full_paths
 
     if unnamed := [option for option in options if "=" not in option]:
         raise InputError("options", f"{unnamed[0]!r} has no name; write it like theme=rain")

@@ -21,7 +21,10 @@ from models.singer.voice import Voice
 from models.singer.voices import SHIPPED, find_voice, suited_to
 from models.singing import check_length, sing
 
-_MOST_NOTICES = 20
+
+def named_voice(name: str, settings: Settings, reporter: Reporter) -> Voice:
+    learning = reporter.part(0, 1, "Learning the voice, which takes some minutes the first time")
+    return find_voice(name, settings.voices, learning)
 
 
 class TakesJob:
@@ -56,19 +59,13 @@ class TakesJob:
             clips = self._placement.clips(lines, with_notes, audio, self.folder.clip_stem(number))
             self.reporter.send(Message("clips", {"take": number, **clips}))
 
-    def notify(self, notices: Sequence[str]) -> None:
-        more = [f"There are {len(notices) - _MOST_NOTICES} more like these."] * (len(notices) > _MOST_NOTICES)
-        for text in [*notices[:_MOST_NOTICES], *more]:
-            self.reporter.send(Message("notice", {"text": text}))
-
     def choose_voice(self, pitches: Sequence[int]) -> None:
         """The one that was asked for, or else the one that suits these notes."""
         name = self.choices["voice"] = self.request.voice or suited_to(pitches)
-        learning = self.reporter.part(0, 1, "Learning the voice, which takes some minutes the first time")
-        self._voice = find_voice(name, self.settings.voices, learning)
+        self._voice = named_voice(name, self.settings, self.reporter)
         if (own := SHIPPED.get(name)) and (outside := sum(pitch not in own.pitches for pitch in pitches)):
             reach = f"The {name} voice is clearest from {own.lowest} to {own.highest}"
-            self.notify([f"{reach}; notes outside that are sung as written ({outside} in all)."])
+            self.reporter.notify([f"{reach}; notes outside that are sung as written ({outside} in all)."])
 
     def sing(
         self, number: int, lines: Sequence[SetLine], timeline: Timeline, seed: int, progress: Callable[[float], None]
@@ -85,9 +82,9 @@ def sing_takes(request: SingRequest, settings: Settings, reporter: Reporter) -> 
     if not typed and (selection := read_selection(request)) and re.search(r"\w", selection.words):
         typed = read_sheet(selection.words)
     part = VocalPart.of(score, request.tracks)
-    check_length(score.timeline, part.notes[-1].end, request.source, "sing a part of it")
+    check_length(score.timeline, part.notes[-1].end, request.subject, "sing a part of it")
     words = underlay(part, score.timeline, typed)
-    job.notify(words.notices)
+    reporter.notify(words.notices)
     job.choose_voice([note.pitch for note in part.notes])
     job.expect_notes(score.timeline, part.notes[0].start, part.notes[-1].end)
     job.open()

@@ -34,11 +34,18 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     separator.add_argument("data", type=Path, help="a folder with voices/ and music/")
     separator.set_defaults(run=_separator)
 
+    phones = models.add_parser("phones", help="The network that finds the phones in recorded singing.")
+    phones.add_argument("data", type=Path, help="a folder with labelled voices/, and music/")
+    phones.set_defaults(run=_phones)
+    arranger = models.add_parser("arranger", help="The chords and piano figures that accompany a vocal.")
+    arranger.add_argument("data", type=Path, help="the folder of POP909's songs")
+    arranger.set_defaults(run=_arranger)
+
     for command in (melody, separator):
         command.add_argument("--tiny", action="store_true", help="a very small model, to try the data out")
-    for command in (melody, pronunciation, usage, voice, expression, separator):
+    for command in (melody, pronunciation, usage, voice, expression, separator, phones, arranger):
         command.add_argument("--out", type=Path, default=Path("runs"), metavar="DIR", help="default: %(default)s")
-    for command, steps in ((melody, 3500), (pronunciation, 7000), (separator, 9000)):
+    for command, steps in ((melody, 3500), (pronunciation, 7000), (separator, 9000), (phones, 1500)):
         command.add_argument("--steps", type=_at_least(1), default=steps, metavar="N", help="default: %(default)s")
         command.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="default: %(default)s")
 
@@ -75,6 +82,24 @@ def _separator(settings: Settings, data: Path, out: Path, steps: int, seed: int,
     plan = Plan(steps, seed, shape=TINY if tiny else Shape())
     weights = train_separator(data, out, plan, choose_device(settings.device), _report)
     _report(f"Wrote {weights}; separate with it through --separator")
+    return 0
+
+
+def _phones(settings: Settings, data: Path, out: Path, steps: int, seed: int) -> int:
+    from models.device import choose_device
+    from models.training.phones import train_phone_reader
+
+    _report(f"Wrote {train_phone_reader(data, out, max(steps, 2), seed, choose_device(settings.device), _report)}")
+    return 0
+
+
+def _arranger(settings: Settings, data: Path, out: Path) -> int:
+    from models.training.arranger import learn_habits
+
+    with blaming("data", str(data)):
+        habits = learn_habits(data)
+    write_atomically(path := out / "habits.json", f"{habits.model_dump_json()}\n".encode())
+    _report(f"Wrote {path}")
     return 0
 
 

@@ -38,11 +38,14 @@ def open_recording(path: Path) -> soundfile.SoundFile:
     return file
 
 
-def read_samples(file: soundfile.SoundFile, count: int) -> Floats:
+def read_samples(file: soundfile.SoundFile, count: int, first: int | None = None, dtype: str = "float32") -> Floats:
     """[sample, channel], and fewer at the end. Raises ValueError, as `open_recording` does."""
-    damaged = ValueError(f"cannot be decoded past {file.tell() // file.samplerate} seconds; convert it to WAV")
+    first = file.tell() if first is None else first
+    damaged = ValueError(f"cannot be decoded past {first // file.samplerate} seconds; convert it to WAV")
     try:
-        samples: Floats = file.read(count, "float32", always_2d=True)
+        if first != file.tell():
+            file.seek(first)
+        samples: Floats = file.read(count, dtype, always_2d=True)
     except soundfile.LibsndfileError:
         raise damaged from None
     if not np.isfinite(samples).all():

@@ -15,7 +15,7 @@ from models.lyrics.writer import LyricWriter, Wish, line_text
 from models.melody.composer import Brief, Melody, compose
 from models.melody.model import MelodyModel
 from models.melody.rules import Kept, TooManySyllables
-from models.music.grid import TICKS, Grid
+from models.music.grid import TICKS, Grid, to_ticks
 from models.music.midi import Score, Track, midi_bytes
 from models.music.notes import Note
 from models.music.prosody import HOLD, split_lines
@@ -61,10 +61,11 @@ def draft_melody(
     chance: np.random.Generator,
     progress: Progress = lambda fraction: None,
     kept: Kept | None = None,
+    earliest: float = 0,
 ) -> Take:
-    """With `lyrics`, the melody is written for those words and carries them."""
+    """With `lyrics`, the melody is written for those words and carries them. No note starts before `earliest`."""
     accompaniment = heard.accompaniment
-    brief = Brief(heard.bars, *voice, lines=[line.syllables for line in lyrics], kept=kept)
+    brief = Brief(heard.bars, *voice, lines=[line.syllables for line in lyrics], kept=kept, earliest=to_ticks(earliest))
     try:
         melody = compose(model, accompaniment, brief, chance, progress)
     except TooManySyllables:

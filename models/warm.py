@@ -3,9 +3,10 @@
 import gc
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Thread
+from typing import TYPE_CHECKING
 
 from models.device import choose_device
 from models.errors import blaming
@@ -14,14 +15,24 @@ from models.lyrics.language import LanguageModel
 from models.lyrics.writer import LyricWriter
 from models.melody.model import MelodyModel
 
+if TYPE_CHECKING:
+    from models.transcription.ear import Ear
+
 
 class WarmModels:
-    """The melody model is small enough to be fastest on the CPU; `device` is for the lyric model."""
+    """The melody model is small enough to be fastest on the CPU; `device` is for the pretrained ones."""
 
     def __init__(self, device: str = "auto") -> None:
         self._device = device
         self._writer: tuple[str, Future[LyricWriter]] | None = None
         entries()
+
+    @cached_property
+    def ear(self) -> "Ear":
+        # Imported here, since those who only draft never need it.
+        from models.transcription.ear import Ear
+
+        return Ear(choose_device(self._device))
 
     def melody(self, path: Path | None = None) -> MelodyModel:
         path = path or MelodyModel.shipped

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import soundfile
@@ -57,7 +59,7 @@ def test_the_stems_add_up_to_any_input_and_stay_in_bounds(tmp_path_factory, sepa
     noise = level * np.random.default_rng(length).uniform(-1, 1, (length, channels))
     soundfile.write(folder / "in.wav", noise, 8000, "FLOAT")
     with open_recording(folder / "in.wav") as file:
-        separate(file, separator, folder / "a.wav", folder / "b.wav")
+        separate(file, partial(vocal_of, model=separator), folder / "a.wav", folder / "b.wav")
     vocal, rest = (soundfile.read(folder / name, always_2d=True)[0] for name in ("a.wav", "b.wav"))
     assert vocal + rest == pytest.approx(noise, abs=1e-5)
     assert np.abs(vocal).max() <= 2 * level

@@ -10,6 +10,7 @@ from models.audio import copy_from, first_sound
 from models.files import write_atomically
 from models.lyrics.setting import LA, SetLine, notes_with_lyrics
 from models.music.midi import clip_bytes
+from models.music.notes import Note
 from models.music.selection import Selection
 from models.music.timeline import Timeline
 from models.singer.phrasing import MOST_ROOM_AFTER, MOST_ROOM_BEFORE
@@ -45,20 +46,23 @@ class Placement:
         name = _words(lines[0]) or "Songbridge"
         values: dict[str, Value] = {"start": start, "end": self.end, "margin": self.margin, "name": name}
         if with_notes:
-            moved = [
-                [replace(note, start=note.start - start, end=note.end - start) for note in notes_with_lyrics(line)]
-                for line in lines
-            ]
-            notes = [note for line in moved for note in line]
-            write_atomically(midi := stem.with_name(f"{stem.name}.mid"), clip_bytes(notes, self.end - start))
-            values["midi"] = str(midi)
-            values["notes"] = "".join(f"{n.start:.6f} {n.end:.6f} {n.pitch} {n.velocity} {n.lyric}\n" for n in notes)
-            values["lines"] = "".join(f"{len(own)} {_words(line)}\n" for own, line in zip(moved, lines, strict=True))
+            values |= note_clip([(_words(line), notes_with_lyrics(line)) for line in lines], start, self.end, stem)
         if audio:
             cut = stem.with_name(f"{stem.name}.wav")
             values["audio"] = str(cut)
             values["audio_seconds"] = f"{copy_from(audio, self.timeline.seconds(start), cut):.6f}"
         return values
+
+
+def note_clip(lines: Sequence[tuple[str, list[Note]]], start: float, end: float, stem: Path) -> dict[str, Value]:
+    """From the words and the notes of each line. It writes the MIDI file."""
+    notes = [replace(note, start=note.start - start, end=note.end - start) for _, own in lines for note in own]
+    write_atomically(midi := stem.with_name(f"{stem.name}.mid"), clip_bytes(notes, end - start))
+    return {
+        "midi": str(midi),
+        "notes": "".join(f"{n.start:.6f} {n.end:.6f} {n.pitch} {n.velocity} {n.lyric}\n" for n in notes),
+        "lines": "".join(f"{len(own)} {words}\n" for words, own in lines),
+    }
 
 
 def _words(line: SetLine) -> str:

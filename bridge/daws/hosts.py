@@ -19,6 +19,7 @@ ACTIONS = {
     "draft": "draft a vocal",
     "words": "write words",
     "sing": "sing the melody",
+    "edit": "edit the audio",
     "again": "another take",
     "cancel": "cancel",
     "selftest": "self-test",

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
-from transformers.utils import logging
 
 from models.device import has_fast_bfloat16
 from models.errors import InputError
 from models.lyrics import int8_llama
 from models.lyrics.network import Network, StockNetwork
 from models.music.grid import Floats, Ints
+from models.pretrained import pretrained
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,8 @@ class LanguageModel:
     @classmethod
     @torch.inference_mode()
     def load(cls, name: str, device: torch.device) -> "LanguageModel":
-        """`name` is a folder, or a model on the Hugging Face hub, which is only asked if it is not on disk."""
-        try:
-            try:
-                model, tokenizer = _pretrained(name, local_files_only=True)
-            except (OSError, ValueError):
-                model, tokenizer = _pretrained(name, local_files_only=False)
-        except (OSError, ValueError) as error:
-            cause = str(error).splitlines()[0]
-            remedy = "check the name or folder, and that the network is up for a first download"
-            raise InputError("lyrics_model", f"cannot load {name!r} ({cause}); {remedy}") from error
+        """`name` is a folder, or a model on the Hugging Face hub."""
+        model, tokenizer = pretrained("lyrics_model", name, _load)
         if device.type == "cpu" and int8_llama.suits(model):
             return cls(int8_llama.Int8Llama(model), tokenizer)
         dtype = torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
@@ -110,11 +103,5 @@ class LanguageModel:
         return [Branch(np.searchsorted(slots, b.slots), b.next_odds.copy(), b.added_odds) for b in branches]
 
 
-def _pretrained(name: str, local_files_only: bool) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
-    # A download deserves its progress bar; reading from disk does not.
-    if local_files_only:
-        logging.disable_progress_bar()
-    else:
-        logging.enable_progress_bar()
-    options = {"local_files_only": local_files_only, "trust_remote_code": False}
+def _load(name: str, **options: Any) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     return AutoModelForCausalLM.from_pretrained(name, **options), AutoTokenizer.from_pretrained(name, **options)

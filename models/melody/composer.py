@@ -32,6 +32,7 @@ class Brief:
     controls: Controls = field(default_factory=Controls)
     lines: Lines = ()  # the words to set, if there are any yet
     kept: Kept | None = None  # only without words
+    earliest: int = 0  # the song tick before which no note may start
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,8 @@ def _write(
             [kept, np.stack([before.starts - passage.origin, before.notes.pitches - centre, sung])[:, None]]
         )
     last_onset, _, syllables_sung = kept[:, 0, -1].tolist()
-    rules = Rules(passage, brief.lowest, brief.highest, start - passage.origin, syllables_sung, last_onset, brief.kept)
+    place = start - passage.origin, syllables_sung, last_onset
+    rules = Rules(passage, brief.lowest, brief.highest, *place, brief.kept, brief.earliest)
     candidates = sample(model, rules, Tunes(*kept), _CANDIDATES_FOR_WORDS if lines else _CANDIDATES, chance)
     best = choose(candidates, passage, section.lines, chance)
     return _Written(section, best.onsets + passage.origin, best)

@@ -43,6 +43,7 @@ class Rules:
         sung: int = 0,
         last_onset: int = 0,
         kept: Kept | None = None,
+        song_start: int = 0,
     ) -> None:
         self.passage, self.start = passage, start
         offsets = passage.centre + HEIGHTS
@@ -58,7 +59,7 @@ class Rules:
         ticks = np.arange(passage.length + MAX_GAP + 1)
         song = np.clip(passage.origin + ticks, 0, len(accompaniment.grid) - 1)
         in_beat = accompaniment.grid.position[song] % TICKS
-        earliest = max(start - PICKUP, -passage.origin, last_onset + _BREATH_GAP * (last_onset > 0))
+        earliest = max(start - PICKUP, song_start - passage.origin, last_onset + _BREATH_GAP * (last_onset > 0))
         inside = (ticks >= earliest) & (ticks <= max(passage.length - EIGHTH, start))
         swing = accompaniment.swing
         # Swung eighths turn the second sixteenth into a triplet, and leave the fourth no room.

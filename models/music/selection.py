@@ -11,8 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from models.music.midi import MAX_BEATS, Score, Text, Track, within_limits
 from models.music.notes import Note
 from models.music.timeline import Meter, Tempo, Timeline
+from models.music.tracks import is_unpitched
 
 MOST_EVENTS = 200_000  # once loops are played out
+MOST_SOUNDS = 2000
 RESOLUTION = 960  # ticks a beat
 _CONTEXT = 64  # beats to each side, which help to hear the key
 _PICKUP, _REST = 2, 0.5  # beats
@@ -71,6 +73,20 @@ class Clip(_Strict):
         return turns * (len(self.notes) + len(self.pedal) + len(self.lyrics))
 
 
+class Sound(_Strict):
+    """An audio clip. Its times are seconds."""
+
+    track: str = ""
+    files: Annotated[list[str], Field(min_length=1)]  # one, or one for each channel
+    start: Annotated[float, Field(ge=-1e5, le=1e5)]  # in the song
+    length: Annotated[float, Field(gt=0, le=1e5)]
+    offset: Annotated[float, Field(ge=-1e5, le=1e5)] = 0  # in the file
+    gain: Annotated[float, Field(ge=-100, le=100)] = 1
+    opaque: bool = False  # as for a MIDI clip
+    plain: bool = True  # it plays its file as that is: not stretched, transposed, looped or reversed
+    chosen: bool = False  # it lies on the track that is to be edited
+
+
 class Selection(_Strict):
     start: Annotated[float, Field(ge=0, le=MAX_BEATS)]
     end: Annotated[float, Field(gt=0, le=MAX_BEATS)]
@@ -78,6 +94,7 @@ class Selection(_Strict):
     meters: list[tuple[Beat, Annotated[int, Field(ge=1, le=255)], Literal[1, 2, 4, 8, 16, 32, 64]]] = [(0, 4, 4)]
     markers: list[tuple[Beat, str]] = []
     clips: list[Clip]
+    sounds: Annotated[list[Sound], Field(max_length=MOST_SOUNDS)] = []
     tight: bool = False  # results should be no longer than their sound, since they would cut into their neighbours
 
     @classmethod
@@ -95,8 +112,15 @@ class Selection(_Strict):
             raise ValueError(f"holds over {MOST_EVENTS:,} notes; select fewer or shorter clips")
         return selection
 
+    @property
+    def timeline(self) -> Timeline:
+        return Timeline(_tempos(self.seconds), _meters(self.meters))
+
     def score(self, as_melody: bool) -> Score:
-        """A melody is the notes that start in the selection. An accompaniment keeps what is played around it."""
+        """A melody is the notes that start in the selection. An accompaniment keeps what is played around it.
+
+        It has no tracks if there is only audio to be heard.
+        """
         reach = _PICKUP + _REST if as_melody else _CONTEXT
         tracks: list[Track] = []
         lyrics: list[list[Text]] = []
@@ -113,11 +137,13 @@ class Selection(_Strict):
                     for track in channels:
                         track.lyrics = [sung]
             tracks += channels
-        if not any(note.start < self.end and note.end > self.start for track in tracks for note in track.notes):
-            raise ValueError("has no notes that can be heard; select MIDI that is not muted")
         markers = [Text(beat, name) for beat, name in sorted(self.markers) if name.strip()]
-        timeline = Timeline(_tempos(self.seconds), _meters(self.meters))
-        return within_limits(Score(timeline, tracks, lyrics, RESOLUTION, markers))
+        playing = [t for t in tracks if any(note.start < self.end and note.end > self.start for note in t.notes)]
+        if self.sounds and all(map(is_unpitched, playing)):
+            return Score(self.timeline, [], [], RESOLUTION, markers)
+        if not playing:
+            raise ValueError("has no notes that can be heard; select MIDI that is not muted")
+        return within_limits(Score(self.timeline, tracks, lyrics, RESOLUTION, markers))
 
     def bars(self, score: Score) -> tuple[int, int]:
         """Those that are at least half selected, as far as the music goes, so that a pickup adds none."""

@@ -88,3 +88,6 @@ class Timeline:
                 else:
                     yield Bar(number, start, end, meter, downbeat=start)
                 number, start = number + 1, end
+
+
+Pulse = Timeline | Meter | None  # what is known of a recording's beats: all, only the meter, or nothing

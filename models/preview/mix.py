@@ -1,7 +1,7 @@
 """Entry point: the guide vocal over its accompaniment, for the drafted bars."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,24 +9,26 @@ import soundfile
 
 from models.audio import BLOCK, CEILING, writing_wav
 from models.hearing import Heard
+from models.music.grid import Floats
 from models.preview.band import Excerpt
 from models.preview.sketch import sketch
-from models.preview.soundfont import SoundFont
 from models.singer.performance import LEVEL
 
 UNDER_THE_VOICE = 4.0  # decibels from the power of a vowel down to that of the accompaniment
 _FADE = 0.02  # seconds
 
+Player = Callable[[Excerpt], Iterator[Floats]]  # it gives blocks of [sample, 2]
+
 
 class Backing:
     """The accompaniment, rendered once for all the takes of a job. It waits on disk, since a song can be long."""
 
-    def __init__(self, heard: Heard, rate: int, font: SoundFont | None, progress: Callable[[float], None]) -> None:
+    def __init__(self, heard: Heard, rate: int, play: Player | None, progress: Callable[[float], None]) -> None:
         excerpt = Excerpt.of(heard)
         self._rate, self._first = rate, round(excerpt.start * rate)
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._length, energy, sounding, peak = 0, 0.0, 0, 0.0
-        for block in font.play(excerpt) if font else sketch(excerpt, rate):
+        for block in play(excerpt) if play else sketch(excerpt, rate):
             progress(self._length / rate / excerpt.length)
             self._file.write(block.tobytes())
             self._length += len(block)

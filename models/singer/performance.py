@@ -1,6 +1,7 @@
 """Singing one phrase."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from models.singer.contour import loudness_curve, pitch_curve
 from models.singer.expression import Expression, shipped_expression
 from models.singer.phrase import SungPhrase
 from models.singer.spectrum import DECIBEL, between
+from models.singer.timbre import Timbre
 from models.singer.timing import phone_edges, shape_places
 from models.singer.voice import SHAPES, Voice
 
@@ -28,7 +30,16 @@ class Delivery:
     seed: int = 0
 
 
-def perform(phrase: SungPhrase, delivery: Delivery) -> Floats:
+@dataclass(frozen=True)
+class Imitation:
+    """What to take from a real singer."""
+
+    timbre: Timbre | None = None
+    # Their pitch in MIDI note numbers and their level in decibels, at given seconds from the phrase's first note.
+    curves: Callable[[Floats], tuple[Floats, Floats]] | None = None
+
+
+def perform(phrase: SungPhrase, delivery: Delivery, imitation: Imitation | None = None) -> Floats:
     """The samples of the phrase, from `room_before` ahead of its first note to `room_after` past its last."""
     voice, rate, amount, habits = delivery.voice, delivery.rate, delivery.expression, shipped_expression()
     phones, tones = phrase.phones, phrase.tones
@@ -43,8 +54,13 @@ def perform(phrase: SungPhrase, delivery: Delivery) -> Floats:
     places = shape_places(phones, edges, spoken, times)
     tone_shares, noise_shares = (np.repeat(shares, SHAPES, axis=0) for shares in sources(phones))
 
-    pitches = pitch_curve(tones, times, habits, amount, chance)
-    levels = amount * loudness_curve(tones, pitches, times, habits, chance)
+    if imitation and imitation.curves:
+        pitches, levels = imitation.curves(times)
+    else:
+        pitches = pitch_curve(tones, times, habits, amount, chance)
+        levels = amount * loudness_curve(tones, pitches, times, habits, chance)
+    if imitation and imitation.timbre:
+        shapes = imitation.timbre.adapt(shapes, np.interp(np.arange(len(shapes)), places, pitches))
     gains = (np.exp(DECIBEL * (LEVEL + levels)) * _gate(phrase, edges, times, habits)).astype(np.float32)[:, None]
     breath = (amount * phrase.breathes * _breath(edges[0], times, habits)).astype(np.float32)[:, None]
     breath_powers = np.exp(DECIBEL * LEVEL + np.array(habits.breath_envelope, dtype=np.float32))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, count, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,7 @@ from models.music.tracks import is_unpitched, sounding_notes
 from models.preview.band import Excerpt, Played
 from models.preview.soundfont import SoundFont
 from models.singer.performance import Delivery, perform
+from models.singer.phrase import SungPhrase
 from models.singer.phrasing import phrases
 from models.singer.voices import SHIPPED, find_voice
 
@@ -86,11 +87,16 @@ def rendered(folder: Path, chance: np.random.Generator, report: Callable[[str], 
         )
 
 
-def sung(count: int, chance: np.random.Generator) -> Iterator[Stem]:
-    """Our own singer, on random words and tunes."""
+def sung(lines: int, chance: np.random.Generator) -> Iterator[Stem]:
+    for phrase, delivery in takewhile(lambda pair: pair[1].seed < lines, random_phrases(chance)):
+        yield Stem.of(f"sung {delivery.seed}", perform(phrase, delivery), delivery.rate)
+
+
+def random_phrases(chance: np.random.Generator) -> Iterator[tuple[SungPhrase, Delivery]]:
+    """For our own singer: random words on random tunes, without end. The seed counts the lines."""
     known = sorted(word for word in usage() if word.isalpha())
     voices = [(find_voice(name, Path(), print), own.pitches) for name, own in SHIPPED.items()]
-    for number in range(count):
+    for number in count():
         voice, pitches = voices[number % 3 == 0]  # mostly high, since recordings of women are scarce
         words = read_words(" ".join(chance.choice(known, 5)))
         lengths = chance.choice([0.5, 1, 1.5, 3], syllable_count(words), p=[0.45, 0.3, 0.15, 0.1]).tolist()
@@ -102,6 +108,4 @@ def sung(count: int, chance: np.random.Generator) -> Iterator[Stem]:
         ]
         timeline = Timeline((Tempo(0, chance.uniform(0.3, 0.7)),))
         for _, phrase in phrases([set_words(words, notes, [1] * len(notes))], timeline):
-            yield Stem.of(
-                f"sung {number}", perform(phrase, Delivery(voice, _RATE, chance.uniform(0.5, 2), number)), _RATE
-            )
+            yield phrase, Delivery(voice, _RATE, chance.uniform(0.5, 2), number)

@@ -1,0 +1,129 @@
+"""Reading the values of options as people type them, with errors that say what is allowed."""
+
+import difflib
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from models.errors import InputError
+from models.music.inline import parse_meters
+from models.music.notes import parse_pitch
+from models.music.timeline import Meter
+
+_PATHS = ("accompaniment", "melody", "audio", "vocal", "lyrics", "melody_model", "soundfont", "out")
+_DASH = r"\s*(?:[-–—:]|\.\.|to)\s*"
+_SINGABLE = range(36, 97)  # C2 to C7
+
+
+def parse_bars(value: object) -> tuple[int, int]:
+    text = f"{value:g}" if isinstance(value, float) else str(value).strip()
+    match = re.fullmatch(rf"(\d{{1,5}})(?:{_DASH}(\d{{1,5}}))?", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]):
+        raise ValueError(f"{text!r} is not a span of bars; count from 1 and give the first and last, like 9-16")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def parse_voice_range(value: object) -> tuple[int, int]:
+    ends = re.split(_DASH, str(value).strip())
+    if len(ends) != 2:
+        raise ValueError(f"{value!r} is not a range; give the lowest and highest notes, like A3-E5")
+    lowest, highest = map(parse_pitch, ends)
+    if lowest not in _SINGABLE or highest not in _SINGABLE or highest - lowest < 5:
+        raise ValueError(f"{value!r} must rise by at least a fourth, within C2-C7, like A3-E5")
+    return lowest, highest
+
+
+def parse_rhyme(value: str) -> str:
+    if not re.fullmatch("[A-Za-z]{1,16}", value):
+        raise ValueError(f"{value!r} is not a rhyme scheme; write it like AABB, ABAB or XAXA, or X for none")
+    return "X" if value.lower() == "none" else value.upper()
+
+
+def parse_live_meter(value: object) -> Meter:
+    meter, *changes = parse_meters(str(value))
+    if changes or not 1 <= meter.bar_length <= 16:
+        raise ValueError("give one meter, with bars of 1 to 16 quarter notes")
+    return meter
+
+
+def _seconds(value: object) -> float:
+    text = f"{value:f}" if isinstance(value, float) else str(value).strip()
+    match = re.fullmatch(r"(?:(?:(\d{1,2}):)?(\d{1,3}):)?(\d{1,6}(?:[.,]\d*)?|\.\d+) ?s?", text)
+    if not match:
+        raise ValueError(f"{text!r} is not a time; give seconds from the start, like 72.5 or 1:12.5")
+    return 3600 * int(match[1] or 0) + 60 * int(match[2] or 0) + float(match[3].replace(",", "."))
+
+
+def parse_separator(value: str) -> str:
+    return "demucs" if value.lower() == "demucs" else str(_absolute(Path(value)))
+
+
+def is_audio(path: Path | None) -> bool:
+    """By its name. Kinds that cannot be read are among these, so that the error says to convert them."""
+    kinds = "wav wave bwf rf64 w64 aif aiff aifc flac mp3 ogg oga opus caf m4a aac wma"
+    return path is not None and path.suffix[1:].lower() in kinds.split()
+
+
+def with_full_paths(options: Mapping[str, str]) -> dict[str, str]:
+    """For the command line. Models and voices may also be named as on the Hugging Face hub."""
+
+    def names_a_path(option: str, value: str) -> bool:
+        if option == "voice":
+            return value not in ("high", "low") and os.path.exists(value)  # noqa: PTH110 (Path raises for a long name)
+        if option == "separator":
+            return value.lower() != "demucs"
+        return option in _PATHS or (option == "lyrics_model" and Path(value).is_dir())
+
+    return {name: str(Path(v).absolute()) if v and names_a_path(name, v) else v for name, v in options.items()}
+
+
+def _absolute(path: Path) -> Path:
+    if not path.is_absolute():
+        raise ValueError(f"{str(path)[:80]!r} is not a full path; the daemon does not know the caller's folder")
+    return path
+
+
+def parse_names(value: object) -> list[str]:
+    return [name.strip() for name in str(value).split(",") if name.strip()]
+
+
+def option(default: Any, placeholder: str | None, description: str, **rules: Any) -> Any:
+    """`placeholder` stands for the value in the command line's help. An option with none is for scripts."""
+    return Field(default, title=placeholder, description=description, **rules)
+
+
+FullPath = Annotated[Path, AfterValidator(_absolute)]
+Seconds = Annotated[float, BeforeValidator(_seconds)]
+PitchRange = Annotated[tuple[int, int], BeforeValidator(parse_voice_range)]
+Bars = Annotated[tuple[int, int], BeforeValidator(parse_bars)]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
+    command: ClassVar[str]
+
+    @classmethod
+    def parse(cls, options: Mapping[str, object]) -> Self:
+        """Raises InputError. An empty value, as a dialog's empty box gives, leaves its option unset."""
+        try:
+            return cls.model_validate({name.replace("-", "_"): v for name, v in options.items() if v not in ("", None)})
+        except ValidationError as error:
+            fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        if fault["type"] == "extra_forbidden":
+            near = difflib.get_close_matches(name, cls.model_fields, n=1)
+            remedy = f"did you mean {near[0]}?" if near else f"it takes {', '.join(cls.model_fields)}"
+            raise InputError(name, f"{cls.command} has no such option; {remedy}")
+        if fault["type"] == "value_error":
+            hint = "; send the words themselves as lyrics_text" if name == "lyrics" else ""
+            raise InputError(name, f"{fault['ctx']['error']}{hint}")
+        raise InputError(name, f"{fault['msg'].lower()}; this option is {cls.model_fields[name].description}")
+
+    def _at_most_one(self, *names: str) -> None:
+        given = [name for name in names if getattr(self, name, None)]
+        if len(given) > 1:
+            raise InputError(given[1], f"it cannot go with {given[0]}; give one of them")

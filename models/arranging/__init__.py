@@ -1,0 +1,1 @@
+"""Chords and a piano part for a melody."""

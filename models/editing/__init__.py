@@ -1,0 +1,1 @@
+"""Re-rendering a region of a recording. `editor.py` is the entry point."""

@@ -1,0 +1,173 @@
+"""The region to edit and the audio around it. Nothing further than `REACH` from the region is ever read."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from itertools import zip_longest
+
+import numpy as np
+
+from models.errors import InputError
+from models.music.grid import Floats
+from models.music.timeline import Pulse
+from models.recording import Recording
+from models.separating import Split, whole_vocal
+from models.signals import SILENT, power
+from models.transcription.ear import Ear, Singing
+from models.transcription.phones import FRAME
+
+MARGIN, REACH = 1.5, 120.0  # seconds to each side
+_PIECE = 6.0  # seconds
+_ENOUGH_SINGING, _MOST_PIECES = 10.0, 8  # seconds of it; and pieces with sound that are listened to
+_SPILL = 0.02  # of a mix's power; a separated vocal that is fainter is only what the instruments left in it
+
+
+class Source(StrEnum):
+    VOCAL = "vocal"
+    ACCOMPANIMENT = "accompaniment"
+    MIX = "mix"
+
+
+@dataclass(frozen=True)
+class Region:
+    """Samples of the recording. The window is the region and a margin, which lets its joins be judged."""
+
+    start: int
+    end: int
+    rate: int
+
+    @classmethod
+    def of(cls, recording: Recording, start: float, end: float) -> "Region":
+        region = cls(round(start * recording.rate), round(end * recording.rate), recording.rate)
+        if region.start > recording.length + 0.01 * recording.rate:
+            length = recording.length / recording.rate
+            raise InputError("start", f"the audio ends at {length:.3f} s; start there to extend it, or earlier")
+        return cls(min(region.start, recording.length), region.end, region.rate)
+
+    @property
+    def margin(self) -> int:
+        return round(MARGIN * self.rate)
+
+    @property
+    def window(self) -> tuple[int, int]:
+        return self.start - self.margin, self.end + self.margin
+
+    @property
+    def inside(self) -> slice:
+        """The region, as a part of the window."""
+        return slice(self.margin, -self.margin)
+
+    @property
+    def origin(self) -> float:
+        """The second of the song at which the window starts."""
+        return self.window[0] / self.rate
+
+    @property
+    def seconds(self) -> tuple[float, float]:
+        """The region's start and end, from the start of the window."""
+        return self.margin / self.rate, (self.margin + self.end - self.start) / self.rate
+
+
+@dataclass(frozen=True)
+class Context:
+    """Its samples are those of the window."""
+
+    recording: Recording
+    region: Region
+    source: Source
+    ear: Ear
+    split: Split
+    working: Callable[[], None]  # called now and then, and may raise to give up
+    pulse: Pulse = None
+    vocal_stem: Recording | None = None
+    backing_stem: Recording | None = None
+
+    @cached_property
+    def samples(self) -> Floats:
+        return self.recording.read(*self.region.window)
+
+    @cached_property
+    def vocal(self) -> Floats:
+        return self.vocal_in(self.samples, self.region.window[0])
+
+    @cached_property
+    def backing(self) -> Floats:
+        return self.samples - self.vocal
+
+    @cached_property
+    def singing(self) -> Singing:
+        return Singing(self.vocal, self.region.rate, self.ear)
+
+    @property
+    def overhang(self) -> float:
+        """The seconds by which the region runs past the end."""
+        return max(self.region.end - self.recording.length, 0) / self.region.rate
+
+    @cached_property
+    def has_voice(self) -> bool:
+        """In the region itself."""
+        inside, (start, end) = self.region.inside, self.region.seconds
+        if not _is_audible(self.vocal[inside], self.samples[inside]):
+            return False
+        times = self.singing.times[self.singing.sung]
+        return bool(FRAME * np.count_nonzero((times > start) & (times < end)) > min(0.03 * (end - start) + 0.1, 0.5))
+
+    def reach(self, seconds: float) -> tuple[float, float]:
+        """The seconds of the song that lie this near to the region."""
+        rate = self.region.rate
+        return max(self.region.start / rate - seconds, 0), min(self.region.end, self.recording.length) / rate + seconds
+
+    def vocal_in(self, samples: Floats, first: int) -> Floats:
+        """Of any samples of the recording, which start at `first`."""
+        if self.source != Source.MIX or not samples.any():
+            return samples * (self.source == Source.VOCAL)
+        if stem := self.vocal_stem or self.backing_stem:
+            part = stem.at_rate(first, first + len(samples), self.region.rate)[:, [0, -1]]
+            part = part if samples.shape[1] == 2 else part.mean(axis=1, keepdims=True)
+            return part * self._stem_gains if self.vocal_stem else samples - part * self._stem_gains
+        return whole_vocal(samples, self.region.rate, self.split, self.working)
+
+    @cached_property
+    def _stem_gains(self) -> Floats:
+        """For each channel. A stem is often exported without its fader, its pan or the master's gain."""
+        stem = self.vocal_stem or self.backing_stem
+        assert stem
+        first, stop = (round(second * self.region.rate) for second in self.reach(_PIECE))
+        mix = self.recording.read(first, stop)
+        own, *others = (
+            each.at_rate(first, stop, self.region.rate)[:, [0, -1]] for each in (stem, self.backing_stem) if each
+        )
+        parts = np.stack([own, *others][: 2 if self.vocal_stem else 1], axis=-1)
+        parts = parts if mix.shape[1] == 2 else parts.mean(axis=1, keepdims=True)
+        gains = np.array([np.linalg.lstsq(parts[:, i], mix[:, i])[0][0] for i in range(mix.shape[1])], dtype=np.float32)
+        if power(own) > SILENT and power(parts[..., 0] * gains) < _SPILL * power(mix):
+            raise InputError(stem.option, "this stem is not heard in the mix; export both from the song's start")
+        return gains
+
+    def neighbours(self) -> Iterator[tuple[int, int]]:
+        """The first sample and the stop of each piece around the window, from the nearest outward."""
+        (first, stop), rate = self.region.window, self.region.rate
+        step, reach = round(_PIECE * rate), round(REACH * rate)
+        before = range(first - step, max(first - reach, 0) - step, -step)
+        after = range(stop, min(stop + reach, self.recording.length), step)
+        return ((start, start + step) for pair in zip_longest(before, after) for start in pair if start is not None)
+
+    @cached_property
+    def singer(self) -> list[Singing]:
+        """Enough of the voice to learn its sound from, if there is any: the window's first."""
+        found = [self.singing] if _is_audible(self.vocal, self.samples) else []
+        listened, stem = 0, self.vocal_stem if self.source == Source.ACCOMPANIMENT else None
+        for first, stop in [self.region.window] * bool(stem) + list(self.neighbours()):
+            if listened == _MOST_PIECES or FRAME * sum(each.sung.sum() for each in found) > _ENOUGH_SINGING:
+                break
+            self.working()
+            samples = stem.at_rate(first, stop, self.region.rate) if stem else self.recording.read(first, stop)
+            vocal = samples if stem else self.vocal_in(samples, first)
+            listened += _is_audible(vocal, samples) or (self.source == Source.MIX and not self.vocal_stem)
+            found += [Singing(vocal, self.region.rate, self.ear)] * _is_audible(vocal, samples)
+        return [each for each in found if each.sung.mean() > 0.05]
+
+
+def _is_audible(vocal: Floats, samples: Floats) -> bool:
+    return power(vocal) > max(SILENT, _SPILL * power(samples))

@@ -1,0 +1,44 @@
+"""Judging candidates: by how well they lead into the audio that follows, and by whether their words are heard."""
+
+import numpy as np
+
+from models.editing.context import MARGIN, Context
+from models.editing.engine import Candidate
+from models.music.grid import Floats
+from models.signals import as_speech, power
+from models.transcription.features import FRAME, Features, unit
+
+_SAME = 1e-3  # of the region's power
+_SEAM_WEIGHT, _WORDS_WEIGHT = 0.3, 2.0
+_HEARD_SECONDS = 20  # of a long region
+
+
+def is_a_copy(context: Context, window: Floats) -> bool:
+    old, new = context.samples[context.region.inside], window[context.region.inside]
+    return np.count_nonzero(np.abs(new - old) > 0.1 * power(old) ** 0.5) < _SAME * new.size
+
+
+def flaw(context: Context, candidate: Candidate, window: Floats) -> float:
+    """Less is better. `window` is the candidate once it is spliced."""
+    rate, margin = context.region.rate, context.region.margin
+    # As in SongEditor, a candidate runs on past the region, and is judged by how like the real sequel that is.
+    real, imagined = (Features(as_speech(samples[-margin:], rate)) for samples in (context.samples, candidate.samples))
+    sequel = sum(1 - _likeness(getattr(real, trait), getattr(imagined, trait)) for trait in ("chroma", "attacks"))
+    seams = sum(_abruptness(edge, rate) for edge in (window[: 2 * margin], window[-2 * margin :]))
+    total = sequel * context.samples[-margin:].any() + _SEAM_WEIGHT * seams
+    if words := " ".join(candidate.lines).split():
+        region = window[context.region.inside]
+        share = min(_HEARD_SECONDS * rate / len(region), 1)
+        opening = as_speech(region[: round(share * len(region))], rate), words[: max(int(0.8 * share * len(words)), 1)]
+        total += _WORDS_WEIGHT * context.ear.whisper.surprise(*opening if share < 1 else (opening[0], words))
+    return float(total)
+
+
+def _likeness(rows: Floats, others: Floats) -> float:
+    return float(unit(rows.ravel()) @ unit(others.ravel()))
+
+
+def _abruptness(samples: Floats, rate: int) -> float:
+    """The share of moments that change less than the middle one does."""
+    flux = Features(as_speech(samples, rate)).attacks.sum(axis=1)
+    return float(np.mean(flux < flux[round(MARGIN / FRAME)]))

@@ -1,0 +1,95 @@
+"""Singing into the window as the recording's own singer, in their place and at their level."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+
+from models.editing.context import Context
+from models.editing.stems.room import Room
+from models.lyrics.setting import SetLine
+from models.music.grid import Floats
+from models.music.timeline import Tempo, Timeline
+from models.signals import excerpt, mono, resampled
+from models.singer.analysis import envelopes_at
+from models.singer.performance import Delivery, Imitation, perform
+from models.singer.phrasing import phrases
+from models.singer.spectrum import DECIBEL, log_power
+from models.singer.timbre import Frames, Timbre
+from models.singer.voice import Voice
+from models.singer.voices import SHIPPED, find_voice, suited_to
+from models.transcription.ear import Singing
+
+SECONDS = Timeline((Tempo(0, 1.0),))  # on which a beat is a second
+_ANALYSIS_RATE = 24_000
+_FEWEST_FRAMES = 20
+_QUIETEST = 18.0  # decibels under the singer's usual level; below that a frame is more room than voice
+
+Curves = Callable[[Floats], tuple[Floats, Floats]]
+
+
+@dataclass(frozen=True)
+class Voicing:
+    context: Context
+    asked: Voice | None  # in place of the recording's own
+
+    @cached_property
+    def room(self) -> Room:
+        vocals = [each.samples for each in self.context.singer]
+        return Room.of(vocals, self.context.region.rate, self.context.recording.channels)
+
+    @cached_property
+    def pitches(self) -> Floats:
+        """Of every frame that the singer is heard on."""
+        return np.concatenate([[], *(each.pitch.pitches(each.times[each.sung]) for each in self.context.singer)])
+
+    @cached_property
+    def timbre(self) -> Timbre | None:
+        if self.asked or len(self.pitches) < _FEWEST_FRAMES:
+            return None
+        envelopes = np.concatenate([_envelopes(each) for each in self.context.singer])
+        chances = np.exp(np.concatenate([each.odds[each.sung] for each in self.context.singer]))
+        levels = log_power(envelopes)
+        clear = levels > np.median(levels) - _QUIETEST * DECIBEL
+        frames = Frames(envelopes[clear], chances[clear], self.pitches[clear])
+        return Timbre.learn(frames, [_shipped(name) for name in SHIPPED])
+
+    def sing(
+        self,
+        lines: Sequence[SetLine],
+        span: tuple[float, float],
+        chance: np.random.Generator,
+        curves: Curves | None = None,
+    ) -> Floats:
+        """Mono and dry, within `span`. Times are seconds of the window, those of the notes too."""
+        rate, timbre = self.context.region.rate, self.timbre
+        pitches = [note.pitch for line in lines for word in line for notes in word.notes for note in notes]
+        voice = self.asked or (timbre.voice if timbre else _shipped(suited_to(pitches)))
+        delivery = Delivery(voice, rate, seed=int(chance.integers(2**31)))
+        dry = np.zeros(len(self.context.samples), dtype=np.float32)
+        for start, phrase in phrases(lines, SECONDS):
+            self.context.working()
+            before = float(np.clip(start - span[0], 0, phrase.room_before))
+            after = float(np.clip(span[1] - start - phrase.tones[-1].end, 0, phrase.room_after))
+            # On the old tune, the singer's own breaths are still there.
+            phrase = replace(phrase, room_before=before, room_after=after, breathes=phrase.breathes and not curves)
+            sung = perform(phrase, delivery, Imitation(timbre, curves and partial(_from, start, curves)))
+            first = round((start - before) * rate)
+            dry[first : first + len(sung)] += excerpt(sung, 0, min(len(sung), len(dry) - first))
+        return dry
+
+
+def _from(start: float, curves: Curves, times: Floats) -> tuple[Floats, Floats]:
+    return curves(start + times)
+
+
+def _shipped(name: str) -> Voice:
+    return find_voice(name, Path(), lambda fraction: None)
+
+
+def _envelopes(singing: Singing) -> Floats:
+    times = singing.times[singing.sung]
+    hertz = 440 * 2 ** ((singing.pitch.pitches(times) - 69) / 12)
+    return envelopes_at(times, hertz, resampled(mono(singing.samples), singing.rate, _ANALYSIS_RATE), _ANALYSIS_RATE)

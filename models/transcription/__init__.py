@@ -1,0 +1,1 @@
+"""Hearing beats, notes, words and phones in audio."""

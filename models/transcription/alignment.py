@@ -1,0 +1,77 @@
+"""Where each phone of some known words is sung."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.lyrics.dictionary import VOWELS
+from models.lyrics.words import Word
+from models.music.grid import Floats
+from models.singer.phones import NAMES, SILENCE, phones_of
+from models.transcription.phones import FRAME
+
+_IS_VOWEL = np.isin(NAMES, VOWELS)
+# Singers bend their vowels and drop consonants, so any sound of the same class is evidence too.
+_SAME_CLASS, _ANYTHING = 0.08, 0.004
+_OTHER_WORDS_COST = 1.3  # nats a frame, for singing before and after the words
+_SHORTEST_VOWEL = 3  # frames
+
+
+@dataclass(frozen=True)
+class TimedWord:
+    word: Word
+    edges: Floats  # the second at which each phone starts, and the last ends
+
+    @property
+    def start(self) -> float:
+        return float(self.edges[0])
+
+    @property
+    def end(self) -> float:
+        return float(self.edges[-1])
+
+    @property
+    def vowel_starts(self) -> list[float]:
+        return [float(self.edges[i]) for i, phone in enumerate(phones_of(self.word.phones)) if phone.is_vowel]
+
+
+def align(words: Sequence[Word], odds: Floats) -> list[TimedWord]:
+    """`odds` is from `phone_odds`. Raises ValueError if there is no time for so many words."""
+    chances = np.exp(odds)
+    classes = np.where(_IS_VOWEL, *(chances[:, kind].sum(axis=1, keepdims=True) for kind in (_IS_VOWEL, ~_IS_VOWEL)))
+    classes[:, 0] = 0
+    scores = np.log(chances + _SAME_CLASS * (classes - chances[:, :1] * ~_IS_VOWEL).clip(0) + _ANYTHING)
+    scores = np.column_stack([scores, np.maximum(scores[:, 0], scores.max(axis=1) - _OTHER_WORDS_COST)])
+
+    # The words' states in order, with a rest that may be skipped after each, and anything at both ends.
+    states, firsts, rests = [len(NAMES)], [], [0]
+    for word in words:
+        firsts.append([])
+        for phone in phones_of(word.phones):
+            firsts[-1].append(len(states))
+            states += [NAMES.index(phone.name)] * (_SHORTEST_VOWEL if phone.is_vowel else 1)
+        firsts[-1].append(len(states))
+        rests.append(len(states))
+        states.append(NAMES.index(SILENCE))
+    states[-1] = len(NAMES)
+    if len(states) - len(rests) > len(odds):
+        raise ValueError("are more than could be sung in that time")
+    path = _best_path(scores, np.array(states), rests)
+    return [TimedWord(word, FRAME * np.searchsorted(path, own)) for word, own in zip(words, firsts, strict=True)]
+
+
+def _best_path(scores: Floats, states: Floats, optional: list[int]) -> Floats:
+    """The state of each frame, by Viterbi search."""
+    skip_costs = np.full(len(states) + 1, np.inf)
+    skip_costs[np.array(optional) + 1] = 0
+    totals = np.full(len(states) + 2, -np.inf)  # two in front, so that every state has some before it
+    totals[2] = 0
+    moves = np.zeros((len(scores), len(states)), dtype=np.uint8)
+    for frame, row in enumerate(scores):
+        options = np.stack([totals[2:], totals[1:-1], totals[:-2] - skip_costs[:-1]])
+        moves[frame], totals[2:] = options.argmax(axis=0), options.max(axis=0) + row[states]
+    path = [len(states) - 1 - int(totals[-2] > totals[-1])]
+    for row in moves[:0:-1]:
+        path.append(path[-1] - int(row[path[-1]]))
+    return np.array(path[::-1])
