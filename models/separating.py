@@ -62,8 +62,8 @@ def _pieces(blocks: Iterable[Floats], rate: int, channels: int, split: Split) ->
     yield mix, vocal
 
 
-def whole_vocal(samples: Floats, rate: int, split: Split, working: Callable[[], None]) -> Floats:
-    """Of samples of any length. `working` is called for each piece, and may raise to give up."""
+def separated(samples: Floats, rate: int, split: Split, working: Callable[[], None]) -> Floats:
+    """The vocal of samples of any length. `working` is called for each piece, and may raise to give up."""
     vocals = []
     for _, vocal in _pieces(
         np.array_split(samples, -(-len(samples) // (_PIECE * rate))), rate, samples.shape[1], split

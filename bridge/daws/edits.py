@@ -26,6 +26,7 @@ def edit_clips(selection: Selection, task: Task, take: Candidate, stem: Path) ->
         "margin": 0,
         "name": take.lines[0] if take.lines else "Songbridge",
         "audio": str(audio),
+        "audio_start": f"{region.start / region.rate:.9f}",
         "audio_seconds": f"{len(samples) / region.rate:.6f}",
     }
     if track := _ADDED.get((context.source, task.wishes.change)):

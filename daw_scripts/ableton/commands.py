@@ -8,9 +8,9 @@ from typing import Any
 from .home import Problem
 from .target import exists
 
-ACTIONS = ("draft", "words", "sing", "again", "cancel")
+ACTIONS = ("draft", "words", "sing", "again", "cancel", "edit")
 _COMMAND = re.compile(rf"\s*sb\s+({'|'.join(ACTIONS)}|selftest|map)\b:?(.*)", re.IGNORECASE)
-_TEXT_OPTION = {"draft": "theme", "words": "theme", "sing": "lyrics_text"}
+_TEXT_OPTION = {"draft": "theme", "words": "theme", "sing": "lyrics_text", "edit": "lyrics_text"}
 _CONTROL = re.compile(rf"({'|'.join(ACTIONS)})\s+(cc|note)\s*(\d+)")
 
 
@@ -33,7 +33,7 @@ class NameWatcher:
 
 
 def options_in(action: str, text: str) -> dict[str, str]:
-    """Plain text is the theme, or for `sing` the words. All else passes through by name."""
+    """Plain text is the theme, or for `sing` and `edit` the words. All else passes through by name."""
     options = {}
     for index, entry in enumerate(text.split(";")):
         name, equals, value = entry.partition("=")

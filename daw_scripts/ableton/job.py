@@ -56,6 +56,9 @@ class Job:
             kind, values = exchange.receive() or ("", {})
             if kind == "heard":
                 key = key or f", in {values['key']}"
+            elif kind == "region":
+                self.remarks.append(f"Source: {values['source']}.")
+                self.remarks += [f'Heard: "{values["words"]}".'] if "words" in values else []
             elif kind == "notice":
                 self.remarks.append(values["text"])
             elif kind == "clips":
@@ -74,7 +77,8 @@ class Job:
         in_time = self._target.song.tempo == tempo
         writer.write(with_guide=in_time)
         if not in_time:
-            self.remarks.append("The tempo changed meanwhile, so there is no guide vocal; `sb sing` makes one.")
+            again = self._command if self._target.edited else "sing"
+            self.remarks.append(f"The tempo changed meanwhile, so there is no audio; `sb {again}` makes it.")
         self.remarks += writer.remarks + ([self.check(writer)] if self.check else [])
 
 

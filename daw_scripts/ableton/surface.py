@@ -88,7 +88,9 @@ class Songbridge(ControlSurface):  # type: ignore[misc]
         elif typed:
             self._obey(typed[0], options_in(*typed))
         for action in pressed:
-            self._obey(action, self._home.recall(action)[1])
+            remembered = self._home.recall(action)[1]
+            remembered.pop("heard", None)  # they were those of another region
+            self._obey(action, remembered)
 
     def _map(self, action: str, control: str) -> None:
         self._controls = {**{a: c for a, c in self._controls.items() if c != control}, action: control}

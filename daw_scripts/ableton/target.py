@@ -11,6 +11,7 @@ VOCAL, GUIDE = "Songbridge vocal", "Songbridge guide"
 WORDLESS = "Songbridge"  # the name of a clip that has no words
 _PITCHES_A_CALL, _NOTES_A_STEP = 4, 200
 _FAR = 1e6  # beats
+_STEADY = 5e-5  # seconds by which warp markers may stray from the tempo and change nothing
 
 
 def exists(thing: Any) -> bool:
@@ -26,29 +27,33 @@ class Source(NamedTuple):
 
 
 class Target:
+    edited: Any = None  # the track whose audio is to be edited
+
     def __init__(self, song: Any, start: float, end: float, sources: list[Source], scene: Any = None) -> None:
         """`scene` is the row of a Session clip, which has no place in the song and is taken to start at beat 0."""
         if not sources:
-            raise Problem("No MIDI can be heard there. Select a MIDI clip, or put the loop brace around some.")
+            raise Problem("Nothing can be heard there. Select a clip, or put the loop brace around some.")
         self.song, self.start, self.end, self.sources, self.scene = song, start, end, sources, scene
         self.in_session = scene is not None
 
     @classmethod
     def selected(cls, song: Any, command: str) -> Target:
         """For a draft, all that plays with the selected clip; for a melody, the selected track alone."""
+        if command == "edit":
+            return cls._to_edit(song)
         clip, selected = song.view.detail_clip, song.view.selected_track
-        tracks = [track for track in song.tracks if track.has_midi_input and not track.is_foldable]
+        tracks = [track for track in song.tracks if not track.is_foldable]
         if command == "draft":
-            tracks = [track for track in tracks if track.name != VOCAL and not _inherits(track, "mute")]
+            tracks = [track for track in tracks if track.name not in (VOCAL, GUIDE) and not _inherits(track, "mute")]
             tracks = [track for track in tracks if _inherits(track, "solo")] or tracks
         else:
             tracks = [track for track in tracks if track == selected]
-        clip = clip if exists(clip) and clip.is_midi_clip else None
+        clip = clip if exists(clip) else None
         if clip is not None and not clip.is_arrangement_clip:
             row = next(i for track in song.tracks for i, slot in enumerate(track.clip_slots) if slot.clip == clip)
-            length = _one_pass(clip)
+            length = _one_pass(song, clip)
             placed = [(track, track.clip_slots[row].clip) for track in tracks if track.clip_slots[row].has_clip]
-            sources = [Source(t, c, 0, length if c.looping else _one_pass(c)) for t, c in placed if not c.muted]
+            sources = [Source(t, c, 0, length if c.looping else _one_pass(song, c)) for t, c in placed if not c.muted]
             return cls(song, 0, length, sources, song.scenes[row])
         start, end = song.loop_start, song.loop_start + song.loop_length
         if clip is not None and not (song.loop and clip.start_time < end and clip.end_time > start):
@@ -57,6 +62,23 @@ class Target:
                 return cls(song, start, end, [Source(selected, clip, start, end)] * (not clip.muted))
         every = (Source(track, c, c.start_time, c.end_time) for track in tracks for c in track.arrangement_clips)
         return cls(song, start, end, [s for s in every if s.start < end and s.end > start and not s.clip.muted])
+
+    @classmethod
+    def _to_edit(cls, song: Any) -> Target:
+        """All the selected track's audio, for the sound of its singer, and what plays with it, for its harmony."""
+        track = song.view.selected_track
+        if track.has_midi_input:
+            raise Problem("Select an audio clip to edit, and put the loop brace around the part.")
+        target = cls.selected(song, "sing")
+        if not target.in_session:
+            own = [Source(track, c, c.start_time, c.end_time) for c in track.arrangement_clips if not c.muted]
+            others = (t for t in song.tracks if t != track and not (t.is_foldable or _inherits(t, "mute")))
+            clips = ((t, c) for t in others if not t.name.startswith("Songbridge ") for c in t.arrangement_clips)
+            beside = (Source(t, c, c.start_time, c.end_time) for t, c in clips if not c.muted)
+            in_lane = [source for source in target.sources if source not in own]
+            target.sources = (in_lane or own) + [s for s in beside if s.start < target.end and s.end > target.start]
+        target.edited = track
+        return target
 
     @property
     def is_in_place(self) -> bool:
@@ -75,8 +97,9 @@ class Target:
             "meters": [(0, song.signature_numerator, song.signature_denominator)],
             "markers": [] if self.in_session else [(cue.time, cue.name) for cue in song.cue_points],
             "tight": not self.in_session,
+            "sounds": [self._sound(source) for source in self.sources if source.clip.is_audio_clip],
         }
-        for track, clip, start, end in self.sources:
+        for track, clip, start, end in (source for source in self.sources if source.clip.is_midi_clip):
             facts = {
                 "track": track.name,
                 "track_number": tracks.index(track),
@@ -98,6 +121,24 @@ class Target:
             clips.append(_with_list(facts, "notes", rows))
         return _with_list(selection, "clips", clips)
 
+    def _sound(self, source: Source) -> dict[str, Any]:
+        """An audio clip's markers are beats if it is warped, and otherwise seconds."""
+        (track, clip, start, end), beat = source, 60 / self.song.tempo
+        offset, is_steady = _first_beat(clip), True
+        if clip.warping:
+            origins = [marker.sample_time - marker.beat_time * beat for marker in clip.warp_markers]
+            offset, is_steady = origins[0] + offset * beat, max(origins) - min(origins) < _STEADY
+        repeats = clip.looping and end - start > _one_pass(self.song, clip) + 1e-3
+        return {
+            "track": f"{list(self.song.tracks).index(track)}: {track.name}",
+            "files": [clip.file_path],
+            "start": start * beat,
+            "length": (end - start) * beat,
+            "offset": offset,
+            "plain": is_steady and not (repeats or clip.pitch_coarse or clip.pitch_fine),
+            "chosen": bool(track == self.edited),
+        }
+
 
 def _with_list(fields: dict[str, Any], name: str, rows: list[str]) -> str:
     """Encoding a long list in one call would hold Live up."""
@@ -113,5 +154,7 @@ def _first_beat(clip: Any) -> float:
     return float(clip.start_marker if clip.looping else clip.loop_start)
 
 
-def _one_pass(clip: Any) -> float:
-    return float(clip.loop_end) - _first_beat(clip)
+def _one_pass(song: Any, clip: Any) -> float:
+    """In beats."""
+    length = float(clip.loop_end) - _first_beat(clip)
+    return length if clip.is_midi_clip or clip.warping else length * float(song.tempo) / 60

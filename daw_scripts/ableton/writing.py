@@ -24,8 +24,9 @@ class Line(NamedTuple):
 class Writer:
     def __init__(self, target: Target, clips: dict[str, Any]) -> None:
         self._song, self._target, self._clips = target.song, target, clips
+        start, end = float(clips["start"]), float(clips["end"])
         self.lines: list[Line] = []  # for the Arrangement, where a clip's name is the only place for its words
-        self._whole = Line(WORDLESS, clips["start"], clips["end"] - clips["start"], [])  # for a Session slot
+        self._whole = Line(WORDLESS, start, end - start, [])  # for a Session slot
         self.written: list[Any] = []
         self.remarks: list[str] = []
 
@@ -34,7 +35,7 @@ class Writer:
         rows = iter(self._clips.get("notes", "").splitlines())
         for count, _, words in (line.partition(" ") for line in self._clips.get("lines", "").splitlines()):
             notes = [tuple(map(float, next(rows).split()[:4])) for _ in range(int(count))]
-            start, end = notes[0][0], notes[-1][1]
+            start, end = notes[0][0], max(note[1] for note in notes)
             self.lines.append(Line(words, self._whole.start + start, end - start, _specified(notes, start)))
             self._whole.notes.extend(_specified(notes, 0))
             yield
@@ -46,18 +47,19 @@ class Writer:
         self._song.begin_undo_step()
         try:
             if self.lines:
-                self._write_notes(self._track(VOCAL))
+                self._write_notes(self._track(self._clips.get("midi_track", VOCAL), is_midi=True))
             if with_guide and "audio" in self._clips:
-                self._write_guide(self._track(GUIDE))
+                own = self._target.edited if "in_place" in self._clips else None
+                self._write_guide(own or self._track(self._clips.get("audio_track", GUIDE), is_midi=False))
         finally:
             self._song.end_undo_step()
 
-    def _track(self, name: str) -> Any:
+    def _track(self, name: str, is_midi: bool) -> Any:
         for track in self._song.tracks:
-            if track.name == name and track.has_midi_input == (name == VOCAL):
+            if track.name == name and track.has_midi_input == is_midi:
                 return track
         try:
-            track = self._song.create_midi_track(-1) if name == VOCAL else self._song.create_audio_track(-1)
+            track = self._song.create_midi_track(-1) if is_midi else self._song.create_audio_track(-1)
         except RuntimeError:
             raise Problem(f'Live cannot add another track. Name an empty one "{name}", and try again.') from None
         track.name = name
@@ -118,6 +120,8 @@ class Writer:
             clip = min(track.arrangement_clips, key=lambda clip: abs(clip.start_time - start))
         clip.warping = False  # it is already in time, whatever tempo Live hears in it
         clip.name = self._clips["name"]
+        if "in_place" in self._clips:  # Live's scale of gain is its own, so the daemon heard the audio without it
+            clip.gain = min(self._target.sources, key=lambda s: (s.track != track, s.end <= start, s.start)).clip.gain
         self.written.append(clip)
 
 

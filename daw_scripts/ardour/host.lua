@@ -11,7 +11,7 @@ local DIALOG_FOOTER = 'An empty box means the default. These options are remembe
 local host = {}
 for name, member in pairs(session) do host[name] = member end
 
-function host.write(clips) import("writing").write(clips) end
+function host.write(clips, anchor) import("writing").write(clips, anchor) end
 function host.has_guide_at(clips) return import("writing").has_guide_at(clips) end
 function host.undo() Editor:undo(1) end
 
@@ -46,10 +46,10 @@ function host.log(text) print("Songbridge: " .. text) end
 
 local warned_until = -math.huge
 
-function host.show(text, is_last)
+function host.show(text, is_last, is_worth_reading)
   if host.now() > warned_until or text == "Reading the selection" then
     warned_until = -math.huge
-    banner(text, is_last and SHOWN_BRIEFLY)
+    banner(text, is_last and (is_worth_reading and SHOWN_LONG or SHOWN_BRIEFLY))
   end
 end
 

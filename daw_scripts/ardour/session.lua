@@ -53,16 +53,15 @@ function session.clips()
   for region in Editor:get_selection().regions:regionlist():iter() do selected[session.id(region)] = true end
   for route in Session:get_tracks():iter() do
     number = number + 1
-    if not route:to_track():to_midi_track():isnil() then
-      local name, muted, soloed = route:name(), route:muted() or not route:active(), route:soloed()
-      for region in route:to_track():playlist():region_list():iter() do
-        local id, start, finish = session.id(region), session.edges(region)
-        table.insert(clips, {
-          id = id, start = start, finish = finish, selected = selected[id], muted = region:muted(),
-          layer = region:layer(), track = name, track_number = number, track_muted = muted, soloed = soloed,
-          track_selected = route:is_selected(),
-        })
-      end
+    local name, muted, soloed = route:name(), route:muted() or not route:active(), route:soloed()
+    local is_audio = route:to_track():to_midi_track():isnil()
+    for region in route:to_track():playlist():region_list():iter() do
+      local id, start, finish = session.id(region), session.edges(region)
+      table.insert(clips, {
+        id = id, start = start, finish = finish, selected = selected[id], muted = region:muted(),
+        layer = region:layer(), track = name, track_number = number, track_muted = muted, soloed = soloed,
+        track_selected = route:is_selected(), is_audio = is_audio,
+      })
     end
   end
   table.sort(clips, function(a, b) return a.layer < b.layer end)
@@ -72,10 +71,30 @@ end
 -- Lua cannot read the markers that Ardour makes of lyrics, so a copy lies beside the session's source.
 function session.lyrics_file(region) return region:source(0):to_filesource():path() .. ".lyrics" end
 
--- Facts about the clip, and a function that hands its next event to `add`, or returns false after the last.
-function session.open(clip)
+local function region_of(clip)
   local region = ARDOUR.RegionFactory.region_by_id(PBD.ID(clip.id))
   if region:isnil() then error("A selected region was deleted meanwhile; run the action again.", 0) end
+  return region
+end
+
+-- Facts about an audio clip. Its times are seconds. Ardour stretches and reverses into new files.
+function session.sound(clip)
+  local region, rate, paths = region_of(clip), Session:nominal_sample_rate(), {}
+  local audio = region:to_audioregion()
+  for channel = 1, audio:n_channels() do
+    local file = region:source(channel - 1):to_filesource()
+    if file:isnil() then return { files = { "" }, start = 0, length = 1, offset = 0, gain = 1, plain = false } end
+    if file:path() ~= paths[#paths] then table.insert(paths, file:path()) end -- an embedded file holds both channels
+  end
+  return {
+    files = paths, start = region:position():samples() / rate, length = region:length():samples() / rate,
+    offset = region:start():samples() / rate, gain = audio:scale_amplitude(), opaque = region:opaque(), plain = true,
+  }
+end
+
+-- Facts about a MIDI clip, and a function that hands its next event to `add`, or returns false after the last.
+function session.open(clip)
+  local region = region_of(clip)
   local trimmed = region:start():ticks() / TICKS
   local notes = ARDOUR.LuaAPI.note_list(region:to_midiregion():model())
   local next_note = notes:iter()

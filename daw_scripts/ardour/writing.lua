@@ -4,27 +4,25 @@ local Target, files, session = import("target"), import("files"), import("sessio
 
 local writing = {}
 
-local function is_midi(name) return name == Target.VOCAL end
-
-local function find_track(name)
+local function find_track(name, is_midi)
   local route = Session:route_by_name(name)
   if route:isnil() then return nil end
   local track = route:to_track()
-  if track:isnil() or track:to_midi_track():isnil() == is_midi(name) then
+  if track:isnil() or track:to_midi_track():isnil() == is_midi then
     error(('"%s" is the wrong kind of track; rename it, and run the action again.'):format(name), 0)
   end
   return track
 end
 
-local function new_track(name)
+local function new_track(name, is_midi)
   local last, mode = ARDOUR.PresentationInfo.max_order, ARDOUR.TrackMode.Normal
   local function add(group)
-    if not is_midi(name) then return Session:new_audio_track(1, 2, group, 1, name, last, mode, false, false) end
+    if not is_midi then return Session:new_audio_track(1, 2, group, 1, name, last, mode, false, false) end
     local midi = ARDOUR.ChanCount(ARDOUR.DataType("midi"), 1)
     return Session:new_midi_track(midi, midi, true, ARDOUR.PluginInfo(), nil, group, 1, name, last, mode, false, false)
   end
   if not pcall(function() add(ARDOUR.RouteGroup()) end) then add(nil) end -- Ardour 9 wants the first, 7 the second
-  return assert(find_track(name))
+  return assert(find_track(name, is_midi))
 end
 
 -- The region that `work` adds to those that `list` gives.
@@ -62,30 +60,37 @@ local function undoably(object, change)
   Session:add_stateful_diff_command(object:to_statefuldestructible())
 end
 
-local function place(track, source, position, clips)
+-- What `covers` lies over the old audio and hides it. Otherwise earlier takes are muted.
+local function place(track, source, position, clips, covers)
   local playlist = track:playlist()
   local function regions() return playlist:region_list():table() end
-  for _, old in ipairs(regions()) do
+  for _, old in ipairs(covers and {} or regions()) do
     local start, finish = session.edges(old)
     if Target.is_replaced(start, finish, clips) then undoably(old, function() old:set_muted(true) end) end
   end
   undoably(playlist, function()
     -- The playlist makes a copy. A clone of our own would have a new source, without the lyrics.
     local region = added_by(function() playlist:add_region(source, position, 1, false) end, regions)
-    region:set_opaque(false) -- or its lead-in would hide the end of the take before it
+    region:set_opaque(covers) -- a lead-in would hide the end of the take before it
     region:set_name(clips.name)
   end)
 end
 
-function writing.write(clips)
+local function named_track(name, is_midi) return find_track(name, is_midi) or new_track(name, is_midi) end
+
+-- `anchor` is a clip of the track on which the audio replaces what is there.
+function writing.write(clips, anchor)
   local parts, start = {}, session.at(clips.start)
-  for _, part in ipairs({ { Target.VOCAL, clips.midi }, { Target.GUIDE, clips.audio } }) do
-    local name, path = part[1], part[2]
-    if path then
-      local track, source = find_track(name) or new_track(name), imported(path)
-      if is_midi(name) then files.write(session.lyrics_file(source), clips.notes) end
-      table.insert(parts, { track, source, is_midi(name) and start or Temporal.timepos_t(start:samples()), clips })
-    end
+  if clips.midi then
+    local track, source = named_track(clips.midi_track or Target.VOCAL, true), imported(clips.midi)
+    files.write(session.lyrics_file(source), clips.notes)
+    table.insert(parts, { track, source, start, clips, false })
+  end
+  if clips.audio then
+    local track = named_track(anchor and anchor.track or clips.audio_track or Target.GUIDE, false)
+    local exact = clips.audio_start and math.floor(clips.audio_start * Session:nominal_sample_rate() + 0.5)
+    local position = Temporal.timepos_t(exact or start:samples())
+    table.insert(parts, { track, imported(clips.audio), position, clips, anchor ~= nil })
   end
   Session:begin_reversible_command("Songbridge take")
   local succeeded, problem = pcall(function()
@@ -96,7 +101,7 @@ function writing.write(clips)
 end
 
 function writing.has_guide_at(clips)
-  local track, name = find_track(Target.GUIDE), clips.audio:match("([^/\\]*)%.wav$")
+  local track, name = find_track(Target.GUIDE, false), clips.audio:match("([^/\\]*)%.wav$")
   for _, region in ipairs(track and track:playlist():region_list():table() or {}) do
     if region:source(0):name():find(name, 1, true) then
       return math.abs(region:position():samples() - session.at(clips.start):samples()) <= 1

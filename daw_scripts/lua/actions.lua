@@ -5,10 +5,13 @@ local files, host, osc, settings = import("files"), import("host"), import("osc"
 local THEME = { "theme", "Theme" }
 local LYRICS = { "lyrics_text", "Own lyrics (/ ends a line)" }
 local TAKES = { "takes", "Takes" }
+local HEARD = { "heard", "Old words (if they were misheard)" }
+local CHANGE = { "change", "Change: vocal / accompaniment / both" }
 local DIALOGS = {
   draft = { title = "Draft a vocal", THEME, LYRICS, TAKES },
   words = { title = "Write words for the melody", THEME, TAKES },
   sing = { title = "Sing the melody", LYRICS },
+  edit = { title = "Edit the audio", LYRICS, HEARD, CHANGE, TAKES },
 }
 local MORE = "More (name=value; ...)"
 
@@ -24,6 +27,7 @@ end
 -- Returns nil if the user cancels. Options with no box of their own pass through by name.
 local function ask(command)
   local dialog, last, labels, defaults = DIALOGS[command], settings.recall(command), {}, {}
+  last.heard = nil -- they were those of another region
   for index, field in ipairs(dialog) do
     labels[index], defaults[index] = field[2], (last[field[1]] or ""):gsub("\n", " / ")
     last[field[1]] = nil

@@ -19,9 +19,11 @@ Capture.__index = Capture
 
 function Capture.new(target)
   if target.finish > MOST_BEATS then error("The selection lies past beat 20,000; move it earlier.", 0) end
-  local self = setmetatable({ target = target, seconds = {}, meters = {}, clips = {} }, Capture)
+  local self = setmetatable({ target = target, seconds = {}, meters = {}, clips = {}, sounds = {} }, Capture)
   self.steps, self.revision = { self:tempo_step(), self:meter_step() }, host.revision()
-  for _, clip in ipairs(target.clips) do table.insert(self.steps, self:clip_step(clip)) end
+  for _, clip in ipairs(target.clips) do
+    table.insert(self.steps, clip.is_audio and self:sound_step(clip) or self:clip_step(clip))
+  end
   return self
 end
 
@@ -67,6 +69,20 @@ function Capture:clip_step(clip)
   end
 end
 
+function Capture:sound_step(clip)
+  return function()
+    local facts, paths = host.sound(clip), {}
+    for index, path in ipairs(facts.files) do paths[index] = quoted(path) end
+    self.sounds[#self.sounds + 1] = table.concat({
+      '{"track":', quoted(clip.track_number .. ": " .. clip.track), ',"files":[', table.concat(paths, ","),
+      '],"start":', number(facts.start), ',"length":', number(facts.length), ',"offset":', number(facts.offset),
+      ',"gain":', number(facts.gain), ',"opaque":', tostring(facts.opaque or false), ',"plain":', tostring(facts.plain),
+      ',"chosen":', tostring(clip.track_number == self.target.edited), "}",
+    })
+    return true
+  end
+end
+
 -- Returns the JSON once all is read, and until then nil.
 function Capture:advance(deadline)
   while self.steps[1] do
@@ -85,7 +101,8 @@ function Capture:advance(deadline)
   return table.concat({
     '{"start":', number(self.target.start), ',"end":', number(self.target.finish),
     ',"seconds":[', table.concat(self.seconds, ","), '],"meters":[', table.concat(self.meters, ","),
-    '],"markers":[', table.concat(markers, ","), '],"clips":[', table.concat(self.clips, ","), "]}",
+    '],"markers":[', table.concat(markers, ","), '],"clips":[', table.concat(self.clips, ","),
+    '],"sounds":[', table.concat(self.sounds, ","), "]}",
   })
 end
 

@@ -28,9 +28,10 @@ function Job:read_project(deadline)
     if not target then return self:cancel(MOVED) end
     self.capture = Capture.new(target)
   end
-  local selection = self.capture:advance(deadline)
+  local selection = self.target.captured or self.capture:advance(deadline)
   if not selection then return end
-  local request = { sample_rate = host.sample_rate(), media = host.media_folder() }
+  local request = { media = host.media_folder() }
+  if self.target.edited then self.target.captured = selection else request.sample_rate = host.sample_rate() end
   for name, value in pairs(self.options) do request[name] = value end
   if request.lyrics_text or request.lyrics or request.no_lyrics then request.theme = nil end
   request.selection = selection
@@ -40,8 +41,11 @@ end
 function Job:write()
   local clips = self.clips
   self.clips = nil
-  if not self.target:refreshed() then return self:cancel(MOVED) end
-  host.write(clips)
+  local target = self.target:refreshed()
+  if not target then return self:cancel(MOVED) end
+  clips.start, clips["end"] = tonumber(clips.start), tonumber(clips["end"])
+  host.write(clips, clips.in_place and target:anchor())
+  if clips.in_place then self.target:settle(target.edited) end
   self.takes = self.takes + 1
   if self.written then self.written(clips) end
 end
@@ -55,6 +59,9 @@ function Job:hear(kind, values)
   elseif kind == "heard" then
     self.key = self.key or values.key
     host.log(("Bars %s, %s: %s"):format(values.bars, values.key, values.chords))
+  elseif kind == "region" then
+    self.found = ("Source: %s%s"):format(values.source, values.words and ('. Heard: "%s"'):format(values.words) or "")
+    host.log(self.found)
   elseif kind == "notice" then
     host.warn(values.text)
   elseif kind == "clips" then
@@ -63,7 +70,7 @@ function Job:hear(kind, values)
     self.doing = nil
     host.warn(values.text)
   elseif kind == "done" then
-    local key = self.key and ", in " .. self.key or ""
+    local key = self.found and ". " .. self.found or self.key and ", in " .. self.key or ""
     self.doing = ("Wrote %d take%s%s"):format(self.takes, self.takes == 1 and "" or "s", key)
   end
 end
@@ -87,7 +94,7 @@ function Job:advance(deadline)
   elseif self.clips then
     self.doing = "A take is waiting for its project to be in front, and not recording"
   end
-  if self.doing and self.doing ~= shown and not self.cancelled then host.show(self.doing, self.finished) end
+  if self.doing and self.doing ~= shown and not self.cancelled then host.show(self.doing, self.finished, self.found) end
 end
 
 return Job

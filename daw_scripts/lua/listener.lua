@@ -10,7 +10,7 @@ local jobs, last_target = {}, nil
 
 local function target_for(command, fallback)
   local target = Target.selected(command) or (fallback and fallback:refreshed())
-  return target or error("Select some bars or MIDI clips first.", 0)
+  return target or error("Select some bars or clips first.", 0)
 end
 
 local function obey(action, options)
@@ -22,7 +22,9 @@ local function obey(action, options)
   elseif action == "again" then
     options, action = settings.recall("last")
     options.seed = math.floor(host.now() * 1000) % 1000000
-    last_target = target_for(action, last_target)
+    -- What is selected after an edit is its result, and another take is of the audio before it.
+    local unedited = action == "edit" and last_target and last_target.captured and last_target:refreshed()
+    last_target = unedited or target_for(action, last_target)
     table.insert(jobs, Job.new(action, options, last_target))
   else
     settings.remember(action, options)

@@ -22,35 +22,77 @@ local function preferring(clips, test)
 end
 
 local function is_selected(clip) return clip.selected end
+local function is_heard(clip) return not (clip.muted or clip.track_muted) end
+local function is_ours(clip) return clip.track:find("^Songbridge ") end
 
-local function new(start, finish, clips)
-  local target = setmetatable({ project = host.project(), start = start, finish = finish, clips = clips }, Target)
+local function overlapping(start, finish)
+  return function(clip) return not start or (clip.start < finish - NEAR and clip.finish > start + NEAR) end
+end
+
+local function span_of(clips)
+  local start, finish = math.huge, 0
+  for _, clip in ipairs(clips) do start, finish = math.min(start, clip.start), math.max(finish, clip.finish) end
+  return start, finish
+end
+
+-- `edited` is the number of the track whose audio is to be edited.
+local function new(start, finish, clips, edited)
+  local fields = { project = host.project(), start = math.max(start, 0), finish = finish, clips = clips }
+  local target = setmetatable(fields, Target)
+  target.edited = edited
   target.landmarks = target:measure()
   return target
+end
+
+-- All the audio of one track, for the sound of its singer, and whatever else plays in the span, for its harmony.
+local function to_edit(start, finish)
+  local all = host.clips()
+  local sounds = those(all, function(clip) return clip.is_audio and not clip.muted end)
+  local chosen = those(sounds, is_selected)
+  if not start and #chosen == 0 then return nil end
+  if #chosen == 0 then chosen = those(sounds, function(clip) return clip.track_selected end) end
+  if #chosen == 0 then chosen = those(those(sounds, is_heard), overlapping(start, finish)) end
+  if #chosen == 0 or #those(chosen, function(clip) return clip.track_number ~= chosen[1].track_number end) > 0 then
+    error("Select the audio to edit, on one track.", 0)
+  end
+  if not start then start, finish = span_of(chosen) end
+  local edited, inside = chosen[1].track_number, overlapping(start, finish)
+  return new(start, finish, those(all, function(clip)
+    if clip.track_number == edited then return clip.is_audio and not clip.muted end
+    return is_heard(clip) and inside(clip) and not is_ours(clip)
+  end), edited)
 end
 
 -- The selected clips, or else all that play in the time selection. Returns nil if there is neither.
 function Target.selected(command)
   local is_draft, start, finish = command == "draft", host.time_selection()
-  local clips = those(host.clips(), function(clip)
-    local inside = not start or (clip.start < finish - NEAR and clip.finish > start + NEAR)
-    return inside and not (is_draft and clip.track == Target.VOCAL)
+  if command == "edit" then return to_edit(start, finish) end
+  local clips = those(those(host.clips(), overlapping(start, finish)), function(clip)
+    return clip.track ~= Target.GUIDE and not (is_draft and clip.track == Target.VOCAL)
   end)
   clips = start and preferring(clips, is_selected) or those(clips, is_selected)
   if not start and #clips == 0 then return nil end
   if is_draft then
-    clips = those(clips, function(clip) return not (clip.muted or clip.track_muted) end)
+    clips = those(clips, is_heard)
   else -- a melody's track is often muted, so that only the guide is heard
     clips = those(clips, function(clip) return not clip.muted end)
     clips = preferring(clips, function(clip) return clip.track_selected end)
+    clips = preferring(clips, function(clip) return not clip.is_audio end)
   end
   clips = preferring(clips, function(clip) return clip.soloed end)
-  if #clips == 0 then error("No MIDI can be heard in the selection; select some that is not muted.", 0) end
-  if not start then
-    start, finish = math.huge, 0
-    for _, clip in ipairs(clips) do start, finish = math.min(start, clip.start), math.max(finish, clip.finish) end
-  end
-  return new(math.max(start, 0), finish, clips)
+  if #clips == 0 then error("Nothing can be heard in the selection; select clips that are not muted.", 0) end
+  if not start then start, finish = span_of(clips) end
+  return new(start, finish, clips)
+end
+
+-- A clip of the track that is to be edited.
+function Target:anchor()
+  return those(self.clips, function(clip) return clip.track_number == self.edited end)[1]
+end
+
+-- Once an edit is written, it is the clips as they are now that must stay put. More takes are of the old audio.
+function Target:settle(edited)
+  self.edited, self.clips = edited, those(host.clips(), function(clip) return clip.track_number == edited end)
 end
 
 function Target:measure()
@@ -66,7 +108,7 @@ end
 -- The same place as it is now, or nil if its clips or the tempo map have moved.
 function Target:refreshed()
   if host.project() ~= self.project then return nil end
-  local present, clips = {}, {}
+  local present, clips, edited = {}, {}, nil
   for _, clip in ipairs(host.clips()) do present[clip.id] = clip end
   for index, clip in ipairs(self.clips) do
     local now = present[clip.id]
@@ -74,8 +116,10 @@ function Target:refreshed()
       return nil
     end
     clips[index] = now
+    if clip.track_number == self.edited then edited = now.track_number end
   end
-  local target = new(self.start, self.finish, clips)
+  local target = new(self.start, self.finish, clips, edited)
+  target.captured = self.captured
   for index, value in ipairs(self.landmarks) do
     if math.abs(target.landmarks[index] - value) > NEAR then return nil end
   end

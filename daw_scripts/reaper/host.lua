@@ -10,7 +10,7 @@ local LOOKALIKES = { ["'"] = "ʼ", ['"'] = "＂", ["("] = "（", [")"] = "）", 
 local host = { now = reaper.time_precise }
 for name, member in pairs(project) do host[name] = member end
 
-function host.write(clips) import("writing").write(clips) end
+function host.write(clips, anchor) import("writing").write(clips, anchor) end
 function host.has_guide_at(clips) return import("writing").has_guide_at(clips) end
 function host.undo() reaper.Undo_DoUndo2(0) end
 

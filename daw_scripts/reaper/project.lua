@@ -49,12 +49,13 @@ function project.clips()
     for index = 0, reaper.CountTrackMediaItems(track) - 1 do
       local item = reaper.GetTrackMediaItem(track, index)
       local take = reaper.GetActiveTake(item)
-      if take and reaper.TakeIsMIDI(take) then
+      if take then
         local start, finish = project.edges(item)
         local in_silent_lane = has_lanes and reaper.GetMediaItemInfo_Value(item, "C_LANEPLAYS") == 0
         table.insert(clips, {
           id = select(2, reaper.GetSetMediaItemInfo_String(item, "GUID", "", false)),
-          item = item, take = take, start = start, finish = finish, selected = reaper.IsMediaItemSelected(item),
+          item = item, take = take, is_audio = not reaper.TakeIsMIDI(take), track_handle = track,
+          start = start, finish = finish, selected = reaper.IsMediaItemSelected(item),
           muted = in_silent_lane or reaper.GetMediaItemInfo_Value(item, "B_MUTE") ~= 0,
           track = name, track_number = number, track_muted = muted, soloed = soloed,
           track_selected = reaper.IsTrackSelected(track),
@@ -65,7 +66,25 @@ function project.clips()
   return clips
 end
 
--- Facts about the clip, and a function that hands its next event to `add`, or returns false after the last.
+-- Facts about an audio clip. Its times are seconds.
+function project.sound(clip)
+  local item, take, source = clip.item, clip.take, reaper.GetMediaItemTake_Source(clip.take)
+  local offset = reaper.GetMediaItemTakeInfo_Value(take, "D_STARTOFFS")
+  local length = reaper.GetMediaItemInfo_Value(item, "D_LENGTH")
+  local loops = reaper.GetMediaItemInfo_Value(item, "B_LOOPSRC") ~= 0
+    and (offset < 0 or offset + length > reaper.GetMediaSourceLength(source) + 1e-3)
+  return {
+    files = { reaper.GetMediaSourceFileName(source, "") },
+    start = reaper.GetMediaItemInfo_Value(item, "D_POSITION"), length = length, offset = offset,
+    gain = reaper.GetMediaItemInfo_Value(item, "D_VOL") * reaper.GetMediaItemTakeInfo_Value(take, "D_VOL"),
+    -- A section or a reversed take is a source that wraps the file's.
+    plain = not loops and not reaper.GetMediaSourceParent(source) and reaper.GetTakeNumStretchMarkers(take) == 0
+      and reaper.GetMediaItemTakeInfo_Value(take, "D_PLAYRATE") == 1
+      and reaper.GetMediaItemTakeInfo_Value(take, "D_PITCH") == 0,
+  }
+end
+
+-- Facts about a MIDI clip, and a function that hands its next event to `add`, or returns false after the last.
 function project.open(clip)
   local take = clip.take
   local function beat(ticks) return reaper.MIDI_GetProjQNFromPPQPos(take, ticks) end -- with offset and play rate

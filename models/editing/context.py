@@ -8,18 +8,20 @@ from itertools import zip_longest
 
 import numpy as np
 
+from models.editing.isolating import leftover
 from models.errors import InputError
 from models.music.grid import Floats
 from models.music.timeline import Pulse
 from models.recording import Recording
-from models.separating import Split, whole_vocal
-from models.signals import SILENT, power
+from models.separating import Split, separated
+from models.signals import SILENT, loudness, power
 from models.transcription.ear import Ear, Singing
 from models.transcription.phones import FRAME
 
 MARGIN, REACH = 1.5, 120.0  # seconds to each side
 _PIECE = 6.0  # seconds
 _ENOUGH_SINGING, _MOST_PIECES = 10.0, 8  # seconds of it; and pieces with sound that are listened to
+_MOST_RESTORED = 1.5
 _SPILL = 0.02  # of a mix's power; a separated vocal that is fainter is only what the instruments left in it
 
 
@@ -95,6 +97,24 @@ class Context:
     def backing(self) -> Floats:
         return self.samples - self.vocal
 
+    @property
+    def is_separated(self) -> bool:
+        return self.source == Source.MIX and not (self.vocal_stem or self.backing_stem)
+
+    @cached_property
+    def whole_vocal(self) -> Floats:
+        """For taking it out: with all that may be the voice, where `vocal` has only what surely is."""
+        return self.vocal + leftover(self.backing, self.singing) if self.is_separated else self.vocal
+
+    def vocal_loudness(self, part: slice) -> float:
+        """A separator's stems are each too quiet by what they share, so the vocal gets some of that back."""
+        rate, vocal = self.region.rate, self.whole_vocal[part]
+        own, lost = (
+            loudness(vocal, rate),
+            loudness(self.samples[part], rate) - loudness(self.samples[part] - vocal, rate),
+        )
+        return float(np.clip(lost, own, _MOST_RESTORED * own)) if self.is_separated else own
+
     @cached_property
     def singing(self) -> Singing:
         return Singing(self.vocal, self.region.rate, self.ear)
@@ -126,7 +146,7 @@ class Context:
             part = stem.at_rate(first, first + len(samples), self.region.rate)[:, [0, -1]]
             part = part if samples.shape[1] == 2 else part.mean(axis=1, keepdims=True)
             return part * self._stem_gains if self.vocal_stem else samples - part * self._stem_gains
-        return whole_vocal(samples, self.region.rate, self.split, self.working)
+        return separated(samples, self.region.rate, self.split, self.working)
 
     @cached_property
     def _stem_gains(self) -> Floats:
@@ -164,7 +184,7 @@ class Context:
             self.working()
             samples = stem.at_rate(first, stop, self.region.rate) if stem else self.recording.read(first, stop)
             vocal = samples if stem else self.vocal_in(samples, first)
-            listened += _is_audible(vocal, samples) or (self.source == Source.MIX and not self.vocal_stem)
+            listened += _is_audible(vocal, samples) or self.is_separated
             found += [Singing(vocal, self.region.rate, self.ear)] * _is_audible(vocal, samples)
         return [each for each in found if each.sung.mean() > 0.05]
 

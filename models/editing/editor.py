@@ -70,15 +70,13 @@ def words_in(context: Context, corrected: Sequence[Word] = ()) -> list[TimedWord
     words = list(corrected)
     if not words:
         # Whisper knows a mix better than what a separator leaves of one.
-        clearest = context.vocal if context.vocal_stem or context.backing_stem else context.samples
+        clearest = context.samples if context.is_separated else context.vocal
         text = context.ear.words(as_speech(clearest[context.region.inside], context.region.rate), context.working)
         words = read_words(without_accents(text).replace("’", "'").encode("ascii", "ignore").decode())
     try:
-        timed = align(words, context.singing.odds[first:stop]) if words else []
+        timed = align(words, context.singing.odds[first:stop], may_stop=not corrected)
     except ValueError as error:
-        if corrected:
-            raise InputError("heard", f"these words {error}; give only those in the region") from error
-        return []  # Whisper repeats itself on humming
+        raise InputError("heard", f"these words {error}; give only those in the region") from error
     return [replace(word, edges=word.edges + first * FRAME) for word in timed]
 
 

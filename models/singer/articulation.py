@@ -21,6 +21,8 @@ _LOUDEST_HISS, _LOUDEST_HUM = -8.0, -1.0  # decibels against a vowel
 _RING, _MOST_RING = 0.7, 8.0  # share of the way to the tone of real singers, and decibels
 _ROUGH_EDGE, _RUMBLE = 900.0, 450.0  # hertz
 _ROUGH = {"B", "D", "DH", "G", "JH", "V", "Z", "ZH"}  # voice below, noise above
+_FAINTEST = -22 * DECIBEL  # of what is worth lifting
+_FORMANTS = np.clip(CENTRES / 600 - 0.3, 0, 1).astype(np.float32)
 _MIDDLES = (np.arange(SHAPES) + 0.5) / SHAPES
 _BLUR = np.exp(-0.5 * (np.subtract.outer(np.arange(BANDS), np.arange(BANDS)) / 5) ** 2).astype(np.float32)
 _BLUR /= _BLUR.sum(axis=0)
@@ -36,7 +38,7 @@ def sung_shapes(voice: Voice, phones: list[Phone], shapes: Floats, seconds: Floa
         change = _pure_vowels(voice)[phones[index].name] + log_power(core) - core
         shapes[index] += _PURITY * min(seconds[index] / _HELD, 1) * np.outer(near, change)
     # A network's guess is an average, with blunter formants than any one sound has.
-    shapes += _SHARPNESS * (shapes - shapes @ _BLUR) * np.clip(CENTRES / 600 - 0.3, 0, 1)
+    shapes += _SHARPNESS * (shapes - shapes @ _BLUR) * _FORMANTS
     shapes += _ring(voice)
 
     powers = log_power(shapes)
@@ -49,6 +51,14 @@ def sung_shapes(voice: Voice, phones: list[Phone], shapes: Floats, seconds: Floa
         lifts[index] = np.minimum(-evenness * powers[index] + (1 - evenness) * own, -powers[index])
     sung: Floats = (shapes + lifts[..., None]).astype(np.float32)
     return sung
+
+
+def cutting_through(shapes: Floats, amount: float) -> Floats:
+    """As a singer does over a band, with sharper formants, and consonants that are nearer to the vowels' level."""
+    sharper = shapes + _SHARPNESS * (shapes - shapes @ _BLUR) * _FORMANTS
+    levels = log_power(shapes)
+    louder: Floats = sharper + (levels - amount * levels.clip(_FAINTEST) - log_power(sharper))[:, None]
+    return louder
 
 
 def _nearness(core: float) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from models.audio import CEILING
 from models.music.grid import Floats
 from models.singer import vocoder
-from models.singer.articulation import sources, sung_shapes
+from models.singer.articulation import cutting_through, sources, sung_shapes
 from models.singer.contour import loudness_curve, pitch_curve
 from models.singer.expression import Expression, shipped_expression
 from models.singer.phrase import SungPhrase
@@ -37,6 +37,7 @@ class Imitation:
     timbre: Timbre | None = None
     # Their pitch in MIDI note numbers and their level in decibels, at given seconds from the phrase's first note.
     curves: Callable[[Floats], tuple[Floats, Floats]] | None = None
+    projection: float = 0  # from 0 to 1: how hard they work to be understood over a band
 
 
 def perform(phrase: SungPhrase, delivery: Delivery, imitation: Imitation | None = None) -> Floats:
@@ -61,6 +62,8 @@ def perform(phrase: SungPhrase, delivery: Delivery, imitation: Imitation | None 
         levels = amount * loudness_curve(tones, pitches, times, habits, chance)
     if imitation and imitation.timbre:
         shapes = imitation.timbre.adapt(shapes, np.interp(np.arange(len(shapes)), places, pitches))
+    if imitation and imitation.projection:
+        shapes = cutting_through(shapes, imitation.projection)
     gains = (np.exp(DECIBEL * (LEVEL + levels)) * _gate(phrase, edges, times, habits)).astype(np.float32)[:, None]
     breath = (amount * phrase.breathes * _breath(edges[0], times, habits)).astype(np.float32)[:, None]
     breath_powers = np.exp(DECIBEL * LEVEL + np.array(habits.breath_envelope, dtype=np.float32))

@@ -17,9 +17,11 @@ from models.singer.phones import NAMES, Phone
 from models.singer.spectrum import BANDS, CENTRES, band_of, between, log_power
 from models.singer.voice import SHAPES, Voice
 
-P = dict(reach=1.0, pitch=5.0, noise=8.0, local=1.0, cep=12, warp=1.0, temp=0.1, top=5000, sharp=0.0)
-_STRETCHES = np.geomspace(0.86, 1.16, 11)  # of the formants, for a longer or shorter throat
+_STRETCHES = np.geomspace(0.8, 1.3, 15)  # of the formants, for a longer or shorter throat
 _MOST_FRAMES = 900
+_TRAITS = 12
+_PAIRING = 0.5  # the squared distance in traits that costs a pairing one nat
+_PITCH_REACH = 5.0  # semitones over which a voice keeps its sound
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class Timbre:
     weights: Floats  # [frame, band]
 
     @classmethod
-    def learn(cls, frames: Frames, voices: Sequence[Voice]) -> "Timbre":
+    def learn(cls, frames: Frames, voices: Sequence[Voice], doubt: float) -> "Timbre":
+        """The greater the `doubt` in each frame, the more of them it takes to move a vowel."""
         kept = slice(None, None, len(frames.pitches) // _MOST_FRAMES + 1)
         own, chances = _at_unit_power(frames.envelopes[kept]), frames.chances[kept]
 
@@ -49,16 +52,15 @@ class Timbre:
             return float(_traits(own - expected).var(axis=0).sum())
 
         voice, stretch = min(((voice, float(each)) for voice in voices for each in _STRETCHES), key=unlikeness)
-        stretch **= P["warp"]
         shapes, names = _repertoire(voice)
         shapes = _at_unit_power(_stretched(shapes, stretch))
         # Within a phone, the shape that sounds most like the frame: the start of a diphthong, say, or its end.
         evened = own - (own - _stretched(chances @ _typical(voice), stretch)).mean(axis=0)
-        fits = 2 * np.log(chances[:, names] + 1e-6) - _distances(_traits(evened), _traits(shapes)) / P["temp"]
+        fits = 2 * np.log(chances[:, names] + 1e-6) - _distances(_traits(evened), _traits(shapes)) / _PAIRING
         shares = np.exp(fits - fits.max(axis=1, keepdims=True))
         stock = shares @ shapes / shares.sum(axis=1, keepdims=True)
         usual, places = (own - stock).mean(axis=0), _places(stock, frames.pitches[kept])
-        kinship = _kinship(places, places) + P["noise"] * np.eye(len(places))
+        kinship = _kinship(places, places) + doubt * np.eye(len(places))
         return cls(voice, stretch, usual, places, np.linalg.solve(kinship, own - stock - usual))
 
     def adapt(self, shapes: Floats, pitches: Floats) -> Floats:
@@ -79,14 +81,14 @@ def _stretched(envelopes: Floats, stretch: float) -> Floats:
 
 def _traits(envelopes: Floats) -> Floats:
     """The broad outline, over the bands that tell phones apart."""
-    inside = np.flatnonzero((CENTRES > 200) & (P["top"] > CENTRES))
-    cosines = np.cos(np.pi * np.outer(np.arange(len(inside)) + 0.5, np.arange(1, P["cep"] + 1)) / len(inside))
+    inside = np.flatnonzero((CENTRES > 200) & (CENTRES < 5000))
+    cosines = np.cos(np.pi * np.outer(np.arange(len(inside)) + 0.5, np.arange(1, _TRAITS + 1)) / len(inside))
     traits: Floats = envelopes[:, inside] @ cosines / len(inside)
     return traits
 
 
 def _places(envelopes: Floats, pitches: Floats) -> Floats:
-    return np.column_stack([_traits(envelopes) / P["reach"], pitches / P["pitch"]])
+    return np.column_stack([_traits(envelopes), pitches / _PITCH_REACH])
 
 
 def _distances(rows: Floats, others: Floats) -> Floats:
@@ -99,7 +101,7 @@ def _kinship(places: Floats, others: Floats) -> Floats:
     sounds, pitches = (
         np.exp(-_distances(places[:, part], others[:, part]) / 2) for part in (slice(-1), slice(-1, None))
     )
-    kinship: Floats = P["local"] * sounds * (1 + pitches) + pitches
+    kinship: Floats = sounds * (1 + pitches) + pitches
     return kinship
 
 

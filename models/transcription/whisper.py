@@ -65,7 +65,7 @@ class Whisper:
         heard = self._encoded(np.pad(speech, (0, SPEECH_RATE))[:WINDOW])
         logits = self._model(encoder_outputs=(heard,), decoder_input_ids=fed, use_cache=False).logits[0]
         first = len(_PROMPT)
-        return float(functional.cross_entropy(logits[first - 1 : -1].masked_fill(self._banned, -1e4), fed[0, first:]))
+        return float(functional.cross_entropy(logits[first - 1 : -1], fed[0, first:]))
 
     def _encoded(self, speech: Floats) -> Tensor:
         states: Tensor = self._model.model.encoder.layer_norm(self.layers(speech)[-1][None])

@@ -6,6 +6,7 @@ Any other name is an AttributeError. So is a call that this version lacks. What 
 import os
 from collections import namedtuple
 
+WarpMarker = namedtuple("WarpMarker", "beat_time sample_time")
 MidiNote = namedtuple("MidiNote", "pitch start_time duration velocity mute")
 
 
@@ -56,13 +57,21 @@ class Thing:
 
 
 class Clip(Thing):
-    settable = ("name", "warping")
+    settable = ("name", "warping", "gain")
 
     def __init__(self, song, length, start=None, path=None, **facts):
         own = {"name": "", "muted": False, "looping": True, "start_marker": 0, "loop_start": 0, "loop_end": length}
         own.update(is_midi_clip=not path, is_audio_clip=bool(path), is_arrangement_clip=start is not None)
         own.update(start_time=start or 0, end_time=(start or 0) + length)
-        own.update({"file_path": path, "warping": True} if path else {})
+        audio = {
+            "file_path": path,
+            "warping": True,
+            "warp_markers": [],
+            "gain": 0.4,
+            "pitch_coarse": 0,
+            "pitch_fine": 0,
+        }
+        own.update(audio if path else {})
         super().__init__(song, **{**own, **facts})
         vars(self)["notes"] = []
 

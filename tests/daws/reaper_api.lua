@@ -144,7 +144,24 @@ define("GetMediaItemTake_Source", "K", function(take) return take.source end)
 define("SetMediaItemTake_Source", "KC", function(take, source) change(take, "source", source) end)
 define("PCM_Source_CreateFromFile", "s", t.source)
 define("GetMediaSourceFileName", "C?", function(source) return source.path or "" end)
-define("GetMediaSourceLength", "C", function(source) return source.beats, true end)
+define("GetMediaSourceLength", "C", function(source) return source.beats or source.seconds, source.beats ~= nil end)
+define("GetMediaSourceParent", "C", function(source) return source.parent end)
+define("GetTakeNumStretchMarkers", "K", function(take) return take.stretch_markers or 0 end)
+define("SplitMediaItem", "In", function(left, seconds)
+  local right, kept = t.blank_item(), seconds - left.D_POSITION
+  assert(kept > 0 and kept < left.D_LENGTH, "REAPER would return nil")
+  right.D_POSITION, right.D_LENGTH, right.D_VOL, right.B_MUTE = seconds, left.D_LENGTH - kept, left.D_VOL, left.B_MUTE
+  right.active = t.blank_take(right)
+  right.takes, right.active.source = { right.active }, left.active.source
+  right.active.D_STARTOFFS = left.active.D_STARTOFFS + kept
+  change(left, "D_LENGTH", kept)
+  change(left, "D_FADEOUTLEN", 0.01)
+  for _, track in ipairs(t.project.tracks) do
+    for _, item in ipairs(track.items) do
+      if item == left then return append(track.items, right) end
+    end
+  end
+end)
 
 define("MIDI_GetProjQNFromPPQPos", "Kn", t.song_beat)
 define("MIDI_CountEvts", "K", function(take)

@@ -62,11 +62,14 @@ function t.track(name, values)
 end
 
 function t.blank_item()
-  return new("MediaItem", { takes = {}, D_POSITION = 0, D_LENGTH = 0, B_MUTE = 0, B_LOOPSRC = 1, C_LANEPLAYS = 1 })
+  return new("MediaItem", {
+    takes = {}, D_POSITION = 0, D_LENGTH = 0, D_VOL = 1, D_FADEINLEN = 0.01, D_FADEOUTLEN = 0.01,
+    B_MUTE = 0, B_LOOPSRC = 1, C_LANEPLAYS = 1,
+  })
 end
 
 function t.blank_take(item)
-  return new("MediaItem_Take", { item = item, P_NAME = "", D_STARTOFFS = 0, D_PLAYRATE = 1, D_PITCH = 0 })
+  return new("MediaItem_Take", { item = item, P_NAME = "", D_STARTOFFS = 0, D_PLAYRATE = 1, D_PITCH = 0, D_VOL = 1 })
 end
 
 -- `notes` are {start, length, pitch, muted} in the source's beats. `values` may hold those of the item or the take.
@@ -80,6 +83,13 @@ function t.item(track, start, finish, notes, values)
   item.takes, item.active, take.source, source.beats = { take }, take, source, finish - start
   for key, value in pairs(values or {}) do (take[key] and take or source[key] and source or item)[key] = value end
   table.insert(t.track(track).items, item)
+  return item
+end
+
+-- All of an audio file that lasts `seconds`. `values` are as for `t.item`.
+function t.sound(track, start, path, seconds, values)
+  local item = t.item(track, start, t.beat(t.seconds(start) + seconds), {}, values)
+  item.active.source = new("PCM_source", { path = path, seconds = seconds })
   return item
 end
 
@@ -142,7 +152,8 @@ function t.view(name)
       table.insert(items, {
         seconds = item.D_POSITION, start = t.beat(item.D_POSITION), finish = t.beat(item.D_POSITION + item.D_LENGTH),
         muted = item.B_MUTE ~= 0, loops = item.B_LOOPSRC ~= 0, takes = #item.takes, name = take.P_NAME,
-        path = take.source.path, notes = notes, lyrics = lyrics,
+        path = take.source.path, offset = take.D_STARTOFFS, fades = { item.D_FADEINLEN, item.D_FADEOUTLEN },
+        notes = notes, lyrics = lyrics,
       })
     end
   end

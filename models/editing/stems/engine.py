@@ -15,7 +15,7 @@ from models.editing.stems.composing import Harmony
 from models.editing.stems.patching import Patching
 from models.editing.stems.rewording import Rewording
 from models.editing.stems.room import Room
-from models.editing.stems.voicing import SECONDS, Voicing
+from models.editing.stems.voicing import SECONDS, Manner, Voicing
 from models.errors import InputError
 from models.hearing import Heard
 from models.lyrics.sheet import TypedLine, read_line
@@ -43,14 +43,15 @@ class StemsEngine:
         made: list[Candidate] = []
         for backing in islice(self._backings, count):
             self._context.working()
+            manner = Manner(next(self._numbers), chance)
             if self._context.source == Source.VOCAL and self._wishes.change != Change.VOCAL:
-                backing = self._arranged(chance)
+                backing = self._arranged(manner)
             if self._wishes.change == Change.ACCOMPANIMENT:
                 made.append(replace(backing, samples=backing.samples + self._context.vocal))
                 continue
             # Writing words takes longest, so the candidates for one take share them.
             lyrics = self._wishes.lyrics or [read_line(line) for line in (made[0].lines if made else ())]
-            vocal = self._reworded(lyrics, chance) if self._rewording else self._retuned(backing, lyrics, chance)
+            vocal = self._reworded(lyrics, manner) if self._rewording else self._retuned(backing, lyrics, manner)
             scores = [part.score for part in (vocal, backing) if part.score]
             score = replace(scores[0], tracks=[t for each in scores for t in each.tracks]) if scores else None
             made.append(
@@ -76,11 +77,11 @@ class StemsEngine:
         if self._wishes.change != Change.ACCOMPANIMENT:
             yield from repeat(found[0])
 
-    def _arranged(self, chance: np.random.Generator) -> Candidate:
-        context, rate = self._context, self._context.region.rate
+    def _arranged(self, manner: Manner) -> Candidate:
+        context, rate, chance = self._context, self._context.region.rate, manner.chance
         if not (context.has_voice or context.overhang or self._wishes.change == Change.BOTH):
             raise InputError("start", "no voice is heard in the region to accompany; check the start and the end")
-        heard = self._harmony.for_melody(chance if next(self._numbers) else None)
+        heard = self._harmony.for_melody(chance if manner.number else None)
         timeline, origin = heard.accompaniment.timeline, context.region.origin
         notes = piano_part(heard.accompaniment, heard.bars, chance)
         played = [
@@ -102,33 +103,35 @@ class StemsEngine:
         self._heard = backing, heard
         return backing
 
-    def _reworded(self, lyrics: Sequence[TypedLine], chance: np.random.Generator) -> Candidate:
+    def _reworded(self, lyrics: Sequence[TypedLine], manner: Manner) -> Candidate:
         assert self._rewording
         if not lyrics:
             notes = [note for note in self._rewording.notes() if note.lyric != HOLD]
             take = existing_melody(score_of_melody(notes, self._context.region.origin, self._context.pulse))
             take = write_words(
-                self._tools.lyric_writer(), take, self._wishes.words, chance, lambda _: self._context.working()
+                self._tools.lyric_writer(), take, self._wishes.words, manner.chance, lambda _: self._context.working()
             )
             lyrics = [read_line(line) for line in take.lines]
-        difference, notices = self._rewording.sing(lyrics, chance)
+        difference, notices = self._rewording.sing(lyrics, manner)
         return Candidate(self._context.vocal + difference, [line.text for line in lyrics], notices=notices)
 
-    def _retuned(self, backing: Candidate, lyrics: Sequence[TypedLine], chance: np.random.Generator) -> Candidate:
-        context, region, sung = self._context, self._context.region, self._voicing.pitches
+    def _retuned(self, backing: Candidate, lyrics: Sequence[TypedLine], manner: Manner) -> Candidate:
+        context, region, sung, chance = self._context, self._context.region, self._voicing.pitches, manner.chance
         if self._wishes.melody:
             tune = tunes.given(self._task, self._wishes.melody, sung)
         else:
             if not self._heard or self._heard[0] is not backing:
                 self._heard = backing, self._harmony.of_backing(backing.samples)
             tune = tunes.drafted(self._task, self._tools, self._heard[1], lyrics, sung, chance)
-        dry = self._voicing.sing(tune.moved(SECONDS, -region.origin).lines, region.seconds, chance)
+        dry = self._voicing.sing(tune.moved(SECONDS, -region.origin).lines, region.seconds, manner)
         level = self._vocal_loudness or _NEW_VOCAL * loudness(backing.samples, region.rate)
         samples = context.vocal.copy()
         samples[region.inside] = self._at_level(self._voicing.room.placed(dry, region.rate, chance), level)[
             region.inside
         ]
-        stock = not (self._voicing.timbre or self._wishes.voice or context.source == Source.ACCOMPANIMENT)
+        if self._wishes.change == Change.VOCAL:  # the backing stays, with the last of the old voice in it
+            samples[region.inside] -= (context.whole_vocal - context.vocal)[region.inside]
+        stock = not (self._voicing.timbres or self._wishes.voice or context.source == Source.ACCOMPANIMENT)
         notices = [*tune.notices, *["No singing is heard near the region, so a stock voice sings."] * stock]
         return Candidate(samples, tune.texts, tune.score, notices)
 
@@ -137,7 +140,7 @@ class StemsEngine:
         """That of the voice in the region, or else of the nearest that is in the recording."""
         context, rate = self._context, self._context.region.rate
         if context.has_voice:
-            return loudness(context.vocal[context.region.inside], rate)
+            return context.vocal_loudness(context.region.inside)
         nearest = context.singer[:2] if context.source != Source.ACCOMPANIMENT else []
         return loudness(np.concatenate([each.samples for each in nearest]), rate) if nearest else 0.0
 

@@ -8,27 +8,25 @@ from itertools import pairwise
 import numpy as np
 from scipy import ndimage
 
-from models.editing.context import Context
+from models.editing.context import Context, Source
+from models.editing.stems.laying import REST, eased, laid_on
 from models.editing.stems.passages import Passage, passages
-from models.editing.stems.voicing import Voicing
+from models.editing.stems.voicing import Manner, Voicing
 from models.errors import InputError
-from models.lyrics.matching import Matcher
-from models.lyrics.setting import SetLine, set_words
 from models.lyrics.sheet import TypedLine
-from models.lyrics.words import syllable_count
-from models.music.grid import TICKS, Bools, Floats
+from models.music.grid import Bools, Floats
 from models.music.notes import Note
-from models.music.prosody import HOLD, stress_costs
+from models.music.prosody import HOLD
 from models.signals import frame_powers, loudness, rising, runs
 from models.transcription.alignment import TimedWord
 from models.transcription.phones import FRAME
 from models.transcription.whisper import HOP
 
-_NEAR, _REST = 0.14, 0.17  # seconds between a note and the vowel that starts it, and in a rest
-_QUICKEST = 0.085  # seconds a syllable, over a whole passage
+_NEAR = 0.14  # seconds between a note and the vowel that starts it
 _JOIN = 0.02  # seconds
-_LEVELS = -14.0, 6.0  # decibels from the singer's usual
-_HOLD_COST, _BREATH_COST, _SYLLABLE_ON_HOLD_COST = 2.5, 8.0, 1.0
+# Decibels from the singer's usual. Where a separated voice dips further, it is the separator that has lost it.
+_LEVELS, _LEVELS_IF_SEPARATED = (-24.0, 9.0), (-3.0, 2.0)
+_EASES, _EASES_OVER_A_BAND = (0.8, 0.0, 1.1), (1.1, 1.1, 1.4, 0.8)
 
 
 @dataclass(frozen=True)
@@ -54,48 +52,32 @@ class Rewording:
         for start, following in pairwise([*sorted(lyrics), passage.end]):
             end = start + FRAME
             for begins, ends in sorted(sounds):
-                end = max(end, ends) if begins < end + _REST else end
-            # A rest before the next word's consonants is a rest, however soon its vowel comes.
+                end = max(end, ends) if begins < end + REST else end
             if (end := min(end, following)) > start:
                 pitch = np.median(singing.pitch.pitches(np.linspace(start, end, 9)))
                 notes.append(Note(start, end, round(pitch), lyric=lyrics[start]))
         return notes
 
-    def sing(self, lines: Sequence[TypedLine], chance: np.random.Generator) -> tuple[Floats, list[str]]:
+    def sing(self, lines: Sequence[TypedLine], manner: Manner) -> tuple[Floats, list[str]]:
         """What to add to the window to change its words, and notices."""
         context, rate, room = self.context, self.context.region.rate, self.voicing.room
         changed = passages(self.old, [word for line in lines for word in line.words], *self._span)
         if not changed:
             remedy = "give other words, or correct those that were heard with --heard"
             raise InputError("lyrics", f"these are the words that are already sung there; {remedy}")
+        eases = _EASES if context.source == Source.VOCAL else _EASES_OVER_A_BAND
         difference, notices = np.zeros_like(context.samples), []
         for passage in changed:
             notes = self.notes(passage)
             sounds = [(own.start - _JOIN * 3, own.end + room.ring) for own in (*passage.old, *notes)]
-            removed = context.vocal * self._gate(sounds, passage)
-            difference -= removed
+            difference -= context.whole_vocal * self._gate(sounds, passage)
             if passage.new:
-                line = self._set(passage, notes, notices)
-                dry = self.voicing.sing([line], (passage.start, passage.end), chance, self._curves)
-                new = room.placed(dry, rate, chance) * self._gate([(passage.start, passage.end)], passage, 0.002)
+                line = eased(laid_on(notes, passage.new, notices), eases[manner.number % len(eases)])
+                dry = self.voicing.sing([line], (passage.start, passage.end), manner, self._curves)
+                new = room.placed(dry, rate, manner.chance) * self._gate([(passage.start, passage.end)], passage, 0.002)
                 span = slice(round(passage.start * rate), round(passage.end * rate))
-                difference += new * np.float32((loudness(removed[span], rate) / loudness(new[span], rate)) ** 0.5)
+                difference += new * np.float32((context.vocal_loudness(span) / loudness(new[span], rate)) ** 0.5)
         return difference, notices
-
-    def _set(self, passage: Passage, notes: list[Note], notices: list[str]) -> SetLine:
-        syllables, had = syllable_count(passage.new), sum(note.lyric != HOLD for note in notes)
-        text = " ".join(word.text for word in passage.new)
-        if syllables == had:
-            return set_words(passage.new, notes, [int(note.lyric != HOLD) for note in notes])
-        try:
-            if syllables > min(sum(note.length for note in notes) / _QUICKEST, 3 * len(notes) + 1):
-                raise ValueError
-            counts = _matcher(notes).counts([passage.new], range(len(notes)))
-        except ValueError:
-            problem = f'"{text[:80]}" has {syllables} syllables where {had} are sung, which is too many to fit'
-            raise InputError("lyrics", f"{problem}; use fewer words, a longer region, or --new-tune") from None
-        notices.append(f'"{text[:80]}" has {syllables} syllable{"s" * (syllables > 1)} where there were {had}.')
-        return set_words(passage.new, notes, counts)
 
     @cached_property
     def _sung_notes(self) -> list[Note]:
@@ -136,19 +118,11 @@ class Rewording:
         singing = self.context.singing
         measured = singing.on_vowel if singing.on_vowel.sum() > singing.sung.sum() / 4 else singing.sung
         decibels = 10 * np.log10(frame_powers(singing.speech, HOP)[measured] + 1e-12)
-        levels = np.interp(singing.times, singing.times[measured], decibels - np.median(decibels)).clip(*_LEVELS)
-        smooth: Floats = ndimage.gaussian_filter1d(ndimage.maximum_filter1d(levels, 5), 2)
+        levels = np.interp(singing.times, singing.times[measured], decibels - np.median(decibels))
+        levels = levels.clip(*_LEVELS_IF_SEPARATED if self.context.is_separated else _LEVELS)
+        smooth: Floats = ndimage.gaussian_filter1d(ndimage.maximum_filter1d(levels, 3), 1)
         return smooth
 
     def _curves(self, times: Floats) -> tuple[Floats, Floats]:
         singing = self.context.singing
         return singing.pitch.pitches(times), np.interp(times, singing.times, self._levels)
-
-
-def _matcher(notes: Sequence[Note]) -> Matcher:
-    seconds, is_hold = np.array([note.length for note in notes]), np.array([note.lyric == HOLD for note in notes])
-    after_breath = np.array([0, *(after.start - note.end >= _REST for note, after in pairwise(notes))], dtype=float)
-    # With no barlines to go by, a long note is a strong one.
-    starting = stress_costs(np.zeros(len(notes), dtype=np.int64), (2 * TICKS * seconds).astype(np.int64))
-    holding = _HOLD_COST * ~is_hold * (0.5 + 2 * np.minimum(seconds, 0.5)) + _BREATH_COST * after_breath
-    return Matcher(seconds, starting + _SYLLABLE_ON_HOLD_COST * is_hold, holding, np.zeros(len(notes)), after_breath)

@@ -55,12 +55,15 @@ def _tails(vocals: Sequence[Floats]) -> tuple[float, float]:
     the ringing that stays under nearly every moment and leaves the least unexplained."""
     powers = [frame_powers(vocal, round(_STEP * SPEECH_RATE)) for vocal in vocals]
     heard = np.concatenate(powers)
-    floor, fits = 1e-4 * np.quantile(heard, 0.9) + 1e-20, []
+    floor, fits = 3e-5 * np.quantile(heard, 0.9) + 1e-20, []
+    wets = np.geomspace(_DRY, _WETTEST, 24)
     for decay in _DECAYS.tolist():
         kept = np.exp(-_STEP / decay)
-        ringing = np.concatenate([signal.lfilter([0, 0, 1 - kept], [1, -kept], own) for own in powers])
-        audible = ringing > 30 * floor
-        wet = min(1.8 * float(np.quantile(heard[audible] / ringing[audible], 0.04)), _WETTEST) if audible.any() else 0
-        errors = np.log((heard + floor) / (wet * ringing + floor))
-        fits.append((float(np.minimum(np.abs(errors), 1.5).sum()), wet, decay))
+        ringing = np.concatenate([signal.lfilter([0, 1 - kept], [1, -kept], own) for own in powers])
+        # The room rings with the direct sound alone, so its own tail must not be counted in again.
+        errors = np.log((heard + floor) / (np.outer(wets / (1 + wets), ringing) + floor))
+        in_gap = heard < _WETTEST * ringing + floor
+        misfits = (np.where(in_gap, np.minimum(np.abs(errors), 1), 1) + 2 * np.maximum(-errors - 1, 0)).sum(axis=1)
+        wet = float(wets[misfits.argmin()])
+        fits.append((float(misfits.min()), wet, decay * (1 + wet)))
     return min(fits)[1:]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from models.editing.context import Context
+from models.editing.context import Context, Source
 from models.editing.stems.room import Room
 from models.lyrics.setting import SetLine
 from models.music.grid import Floats
@@ -26,8 +26,18 @@ SECONDS = Timeline((Tempo(0, 1.0),))  # on which a beat is a second
 _ANALYSIS_RATE = 24_000
 _FEWEST_FRAMES = 20
 _QUIETEST = 18.0  # decibels under the singer's usual level; below that a frame is more room than voice
+_DOUBT, _DOUBT_IF_SEPARATED = 0.7, 8.0
+_PROJECTIONS = 0.6, 0.5, 0.6, 0.7
 
 Curves = Callable[[Floats], tuple[Floats, Floats]]
+
+
+@dataclass(frozen=True)
+class Manner:
+    """Candidates are sung in turn in a few ways, since which is plainest depends on the words and the band."""
+
+    number: int
+    chance: np.random.Generator
 
 
 @dataclass(frozen=True)
@@ -46,28 +56,35 @@ class Voicing:
         return np.concatenate([[], *(each.pitch.pitches(each.times[each.sung]) for each in self.context.singer)])
 
     @cached_property
-    def timbre(self) -> Timbre | None:
+    def timbres(self) -> list[Timbre]:
+        """A separated voice is too doubtful to tell which stock voice will carry it better."""
         if self.asked or len(self.pitches) < _FEWEST_FRAMES:
-            return None
+            return []
         envelopes = np.concatenate([_envelopes(each) for each in self.context.singer])
         chances = np.exp(np.concatenate([each.odds[each.sung] for each in self.context.singer]))
-        levels = log_power(envelopes)
+        levels, voices = log_power(envelopes), [_shipped(name) for name in SHIPPED]
         clear = levels > np.median(levels) - _QUIETEST * DECIBEL
         frames = Frames(envelopes[clear], chances[clear], self.pitches[clear])
-        return Timbre.learn(frames, [_shipped(name) for name in SHIPPED])
+        if self.context.is_separated:
+            return [Timbre.learn(frames, [voice], _DOUBT_IF_SEPARATED) for voice in voices]
+        return [Timbre.learn(frames, voices, _DOUBT)]
 
     def sing(
         self,
         lines: Sequence[SetLine],
         span: tuple[float, float],
-        chance: np.random.Generator,
+        manner: Manner,
         curves: Curves | None = None,
     ) -> Floats:
         """Mono and dry, within `span`. Times are seconds of the window, those of the notes too."""
-        rate, timbre = self.context.region.rate, self.timbre
+        rate, timbre = (
+            self.context.region.rate,
+            self.timbres[manner.number % len(self.timbres)] if self.timbres else None,
+        )
+        projection = 0 if self.context.source == Source.VOCAL else _PROJECTIONS[manner.number % len(_PROJECTIONS)]
         pitches = [note.pitch for line in lines for word in line for notes in word.notes for note in notes]
         voice = self.asked or (timbre.voice if timbre else _shipped(suited_to(pitches)))
-        delivery = Delivery(voice, rate, seed=int(chance.integers(2**31)))
+        delivery = Delivery(voice, rate, seed=int(manner.chance.integers(2**31)))
         dry = np.zeros(len(self.context.samples), dtype=np.float32)
         for start, phrase in phrases(lines, SECONDS):
             self.context.working()
@@ -75,7 +92,7 @@ class Voicing:
             after = float(np.clip(span[1] - start - phrase.tones[-1].end, 0, phrase.room_after))
             # On the old tune, the singer's own breaths are still there.
             phrase = replace(phrase, room_before=before, room_after=after, breathes=phrase.breathes and not curves)
-            sung = perform(phrase, delivery, Imitation(timbre, curves and partial(_from, start, curves)))
+            sung = perform(phrase, delivery, Imitation(timbre, curves and partial(_from, start, curves), projection))
             first = round((start - before) * rate)
             dry[first : first + len(sung)] += excerpt(sung, 0, min(len(sung), len(dry) - first))
         return dry

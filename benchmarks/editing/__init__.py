@@ -1,0 +1,1 @@
+"""Editing real recordings. `python -m benchmarks.editing --help` lists the parts."""
