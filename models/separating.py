@@ -1,5 +1,6 @@
 """Entry point: a recording as a vocal and an accompaniment that add up to it."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
@@ -64,9 +65,9 @@ def _pieces(blocks: Iterable[Floats], rate: int, channels: int, split: Split) ->
 
 def separated(samples: Floats, rate: int, split: Split, working: Callable[[], None]) -> Floats:
     """The vocal of samples of any length. `working` is called for each piece, and may raise to give up."""
-    vocals = []
+    vocals, count = [], math.ceil(len(samples) / (_PIECE * rate))
     for _, vocal in _pieces(
-        np.array_split(samples, -(-len(samples) // (_PIECE * rate))), rate, samples.shape[1], split
+        np.array_split(samples, count), rate, samples.shape[1], split
     ):
         working()
         vocals.append(vocal)

@@ -17,6 +17,7 @@ from models.signals import as_speech, loudness, power
 from models.transcription.features import Features, unit
 from models.transcription.pitch import PitchTrack
 from tests.making import score_of
+from tests.making import sung as sung_in
 from tests.recordings import BAR, BEAT, FIRST_LINE, LINES, RATE, ask, band, part, read, saved, vocal
 
 NEW = "You dance across the water"
@@ -60,7 +61,9 @@ def assert_sings(samples, midi):
     notes, seconds = score.tracks[0].notes, score.timeline.seconds
     heard = PitchTrack.of(as_speech(samples, RATE)).pitches(np.array([seconds(n.start + n.length / 3) for n in notes]))
     assert np.median(np.abs(heard - [note.pitch for note in notes])) < 0.3
-    return [seconds(notes[0].start), seconds(notes[-1].end)], notes
+    lyrics = [lyric for _, lyric in sung_in(midi)]
+    assert all(lyrics)
+    return [seconds(notes[0].start), seconds(notes[-1].end)], notes, "".join(lyrics).replace("-", "")
 
 
 def test_new_words_keep_the_tune_the_timing_and_the_level(edit):
@@ -84,9 +87,9 @@ def test_misheard_words_can_be_corrected_and_the_same_words_are_refused(edit):
 
 
 def test_more_or_fewer_syllables_are_fitted_and_reported(edit):
-    for line, count in (("We are dancing on the open sea", 9), ("Hold me closer", 4)):
+    for line, count in (("We are dancing on an open sea", 9), ("Hold me closer", 4)):
         new, replies = edit(vocal(), *FIRST_LINE, lyrics_text=line, source="vocal")
-        assert f"{count} syllables where there were 7" in replies["notice"][0]["text"]
+        assert f"{count} syllables in the place of 7" in replies["notice"][0]["text"]
         assert pitches_at(new, range(1, 8)) == pytest.approx(LINES[1][1], abs=0.6)
 
 
@@ -122,9 +125,9 @@ def test_a_stem_of_something_else_is_refused(edit, tmp_path):
 
 def test_with_no_new_words_the_old_ones_get_a_new_tune(edit):
     new, replies = edit(vocal(), *FIRST_LINE, source="vocal", tempo=100)
-    (start, end), notes = assert_sings(new, replies["take"][0]["midi"])
+    (start, end), notes, letters = assert_sings(new, replies["take"][0]["midi"])
     assert FIRST_LINE[0] < start < end < FIRST_LINE[1]
-    assert "".join(note.lyric for note in notes).replace("-", "") == LINES[1][0].replace(" ", "")
+    assert letters == LINES[1][0].replace(" ", "")
     assert all(57 <= note.pitch <= 72 for note in notes)
 
 
@@ -139,8 +142,8 @@ def test_a_midi_take_is_sung_in_the_singers_octave(edit, tmp_path, first_beat):
 def test_an_accompaniment_gets_a_line_with_written_words_and_is_itself_untouched(edit):
     new, replies = edit(band(), 4 * BAR, 8 * BAR, theme="rain")
     assert replies["region"] == [{"source": "accompaniment", "guessed": 1}]
-    (start, end), notes = assert_sings(new - band(), replies["take"][0]["midi"])
-    assert 4 * BAR < start < end < 8 * BAR and all(note.lyric for note in notes)
+    (start, end), _, _ = assert_sings(new - band(), replies["take"][0]["midi"])
+    assert 4 * BAR < start < end < 8 * BAR
     assert power((new - band()) @ [1, -1]) < 1e-12
     assert abs(decibels(new - band(), band())) < 1
 
@@ -181,10 +184,10 @@ def test_a_blank_is_filled_with_the_right_chords_and_sung_over(edit):
 
 
 def test_a_song_is_extended_in_time_and_in_harmony(edit):
-    new, _ = edit(part(band(), 0, 9 * BAR), 9 * BAR, 12 * BAR, change="accompaniment", source="accompaniment")
-    assert chroma_likeness(part(new, 9 * BAR, 12 * BAR), part(band(), 9 * BAR, 12 * BAR)) > 0.85
+    new, _ = edit(part(band(), 0, 10 * BAR), 10 * BAR, 12 * BAR, change="accompaniment", source="accompaniment")
+    assert chroma_likeness(part(new, 10 * BAR, 12 * BAR), part(band(), 10 * BAR, 12 * BAR)) > 0.85
     assert (
-        np.abs(np.diff(part(new, 9 * BAR - 0.001, 9 * BAR + 0.001), axis=0)).max()
+        np.abs(np.diff(part(new, 10 * BAR - 0.001, 10 * BAR + 0.001), axis=0)).max()
         < np.abs(np.diff(band(), axis=0)).max()
     )
 

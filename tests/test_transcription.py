@@ -16,6 +16,7 @@ from models.recording import Piece, playing
 from models.signals import loudness, power, resampled
 from models.transcription.alignment import TimedWord, align
 from models.transcription.ear import Singing
+from tests import making
 from tests.recordings import BAR, BEAT, CHORDS, LINES, RATE, ask, band, part, read, saved, sung, vocal
 
 
@@ -45,9 +46,10 @@ def test_a_draft_for_a_recording_is_previewed_over_that_recording(home, tmp_path
 def test_a_hummed_melody_gets_words_at_its_own_times(home, tmp_path, syllable):
     pitches = LINES[1][1]
     path = saved(tmp_path / "memo.wav", part(sung(f"{syllable} " * 7, pitches), 0, 6))
-    score = parse_midi(Path(ask(home, "words", melody=path, no_sing=True)["take"][0]["midi"]).read_bytes())
+    midi = Path(ask(home, "words", melody=path, no_sing=True)["take"][0]["midi"])
+    score = parse_midi(midi.read_bytes())
     notes = score.tracks[0].notes
-    assert tuple(note.pitch for note in notes) == pitches and all(note.lyric for note in notes)
+    assert tuple(note.pitch for note in notes) == pitches and all(lyric for _, lyric in making.sung(midi))
     assert [score.timeline.seconds(note.start) for note in notes] == pytest.approx(BEAT * np.arange(1, 8), abs=0.12)
 
 

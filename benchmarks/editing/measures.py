@@ -67,11 +67,11 @@ def chroma_likeness(old: Floats, new: Floats) -> float:
     return float((a * b).sum(axis=0).mean())
 
 
-def beat_error(old: Floats, new: Floats, start: float, end: float) -> float:
+def beat_error(old: Floats, new: Floats, start: float, end: float, bpm: float) -> float:
     """The mean distance in seconds from each beat of the old region to the nearest of the new."""
     first = max(start - 6, 0)
     a, b = (
-        first + librosa.beat.beat_track(y=cut(each, first, end + 6).mean(axis=1), sr=RATE, units="time")[1]
+        first + librosa.beat.beat_track(y=cut(each, first, end + 6).mean(axis=1), sr=RATE, bpm=bpm, units="time")[1]
         for each in (old, new)
     )
     return float(np.abs(np.subtract.outer(a[(a > start) & (a < end)], b)).min(axis=1).mean())

@@ -135,7 +135,7 @@ class Bench:
         tally = Tally()
         for folder in in_split((path.parent for path in self.songs.glob("*/song.txt")), self.split):
             song = read(next(folder.glob("audio.*")))
-            beats = librosa.beat.beat_track(y=song.mean(axis=1), sr=RATE, units="samples")[1]
+            bpm, beats = librosa.beat.beat_track(y=song.mean(axis=1), sr=RATE, units="samples")
             for share in np.linspace(0.25, 0.75, 8 if self.split == "validation" else 3):
                 beat = int(share * len(beats))
                 first, count = beats[beat], INFILL_SECONDS * RATE
@@ -147,7 +147,7 @@ class Bench:
                 whole = self.edit(tally, given, *span, "mix", change=change, **words if change == "both" else {})
                 for name, new in (("", whole), (", looped", looped)):
                     tally.add(f"chroma likeness{name}", measures.chroma_likeness(cut(song, *span), cut(new, *span)))
-                    tally.add(f"beat error{name}, ms", 1000 * measures.beat_error(song, new, *span))
+                    tally.add(f"beat error{name}, ms", 1000 * measures.beat_error(song, new, *span, bpm))
                 tally.add(
                     "nearer in chroma",
                     tally.figures["chroma likeness"][-1] > tally.figures["chroma likeness, looped"][-1],

@@ -35,7 +35,7 @@ def harmonise(
     shaken = chance.normal(0, _DARING, (len(starts), len(habits.chords))) if chance else 0
     chosen = (habits.chords[index] for index in best(do, shaken)[1])
     chords = [(beat, Chord((do + root) % 12, quality)) for beat, (root, quality) in zip(starts, chosen, strict=True)]
-    return Accompaniment.written(chords, timeline, end, key and {1: key})
+    return Accompaniment.written(chords, timeline, end, {1: key} if key else None)
 
 
 def _likeliest(fits: Floats, moves: Floats) -> tuple[float, list[int]]:

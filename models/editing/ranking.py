@@ -8,14 +8,14 @@ from models.music.grid import Floats
 from models.signals import as_speech, power
 from models.transcription.features import FRAME, Features, unit
 
-_SAME = 1e-3  # of the region's power
+_SAME = 1e-3  # the share of its samples that must change audibly
 _SEAM_WEIGHT, _WORDS_WEIGHT = 0.3, 2.0
 _HEARD_SECONDS = 20  # of a long region
 
 
 def is_a_copy(context: Context, window: Floats) -> bool:
     old, new = context.samples[context.region.inside], window[context.region.inside]
-    return np.count_nonzero(np.abs(new - old) > 0.1 * power(old) ** 0.5) < _SAME * new.size
+    return bool(np.mean(np.abs(new - old) > 0.1 * power(old) ** 0.5) < _SAME)
 
 
 def flaw(context: Context, candidate: Candidate, window: Floats) -> float:

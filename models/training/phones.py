@@ -94,8 +94,8 @@ def _singing(sources: Iterator[_Labelled], chance: np.random.Generator) -> tuple
 
 def _recorded(voice: Floats, music: Sequence[Stem], separator: Separator, chance: np.random.Generator) -> Floats:
     """The voice as it may reach the reader: dry or in a room, alone, over music, or separated from it."""
-    level, stem = power(voice) ** 0.5 or 0.1, music[chance.integers(len(music))]
-    heard = voice[:, None] + chance.normal(0, level * 10 ** chance.uniform(-3.5, -1.7), (len(voice), 1))
+    level, stem = power(voice) ** 0.5 or 0.1, music[int(chance.integers(len(music)))]
+    heard: Floats = voice[:, None] + chance.normal(0, level * 10 ** chance.uniform(-3.5, -1.7), (len(voice), 1))
     if chance.random() < 0.6:
         wet = reverberation(voice, SPEECH_RATE, chance.uniform(0.02, 0.15), 1, chance)
         heard += wet * 10 ** (chance.uniform(-22, -5) / 20)

@@ -86,10 +86,10 @@ def _beat_frames(strength: Floats, period: float) -> Ints:
 
 def _through(seconds: Floats, period: float, downbeat: int, meter: Meter) -> Timeline:
     """The tempo map that meets these pulses. What comes before the first whole bar is a pickup."""
-    numbers = np.arange(len(seconds))
+    numbers = np.arange(len(seconds), dtype=float)
     if len(seconds) > 4:
         # Refitted without the strays, such as those in a silent ending.
-        line = np.polyval(np.polyfit(numbers, seconds, 1), numbers)
+        line: Floats = np.polyval(np.polyfit(numbers, seconds, 1), numbers)
         near = np.abs(seconds - line) <= np.quantile(np.abs(seconds - line), 0.8)
         line = np.polyval(np.polyfit(numbers[near], seconds[near], 1), numbers)
         is_steady = np.quantile(np.abs(seconds - line), 0.8) < _CLICK_TIGHT
@@ -97,7 +97,7 @@ def _through(seconds: Floats, period: float, downbeat: int, meter: Meter) -> Tim
     seconds = np.append(seconds, seconds[-1] + (seconds[-1] - seconds[-2] if len(seconds) > 1 else period))
     # Beat 0 must be at second 0, so the pulses go back to there, and the first is stretched or squeezed.
     earlier = max(math.ceil(seconds[0] / period - 0.25), 0)
-    seconds, downbeat = np.append(seconds[0] - period * np.arange(earlier, 0, -1), seconds), downbeat + earlier
+    seconds, downbeat = np.append(seconds[0] - period * np.arange(earlier, 0.0, -1), seconds), downbeat + earlier
     seconds[0] = 0
     lengths = (np.diff(seconds) / meter.pulse).round(6).tolist()
     changes = [i for i, length in enumerate(lengths) if i == 0 or abs(length - lengths[i - 1]) > 2e-6]

@@ -34,7 +34,7 @@ class Features:
     def colour(self) -> Floats:
         """[frame, band]: compressed levels, from the bass up."""
         mels = np.log1p(fft.rfftfreq(_SHORT, 1 / SPEECH_RATE) / 400)
-        levels = self._filtered(_SHORT, _HOP, _triangles(mels / mels[-1] * _BANDS - 0.5, np.arange(_BANDS)))
+        levels = self._filtered(_SHORT, _HOP, _triangles(mels / mels[-1] * _BANDS - 0.5, np.arange(_BANDS, dtype=float)))
         compressed: Floats = np.log1p(levels / (0.1 * levels.mean() + 1e-9))
         return compressed
 

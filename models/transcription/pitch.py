@@ -38,14 +38,16 @@ class PitchTrack:
         return self.found.confidence > _SURE
 
     def voiced(self, times: Floats) -> Bools:
-        return np.interp(times, self.found.timestamps, self.found.confidence) > _SURE
+        sure: Bools = np.interp(times, self.found.timestamps, self.found.confidence) > _SURE
+        return sure
 
     def pitches(self, times: Floats) -> Floats:
         """MIDI note numbers, carried across what has no pitch. Something must be voiced."""
         moments, pitches = self.found.timestamps[self._sure], note_number(self.found.pitch_hz[self._sure])
         # For a frame or two the tracker may jump an octave, or to an instrument.
         steady = np.abs(pitches - ndimage.median_filter(pitches, 9, mode="nearest")) < _STRAY
-        return np.interp(times, moments[steady], pitches[steady])
+        curve: Floats = np.interp(times, moments[steady], pitches[steady])
+        return curve
 
     @cached_property
     def notes(self) -> list[Note]:
@@ -58,4 +60,5 @@ class PitchTrack:
 
 
 def note_number(hertz: Floats) -> Floats:
-    return 69 + 12 * np.log2(hertz / 440)
+    numbers: Floats = 69 + 12 * np.log2(hertz / 440)
+    return numbers

@@ -43,6 +43,21 @@ function t.add_region(track_name, name, position, length, notes)
   return region
 end
 
+-- `length` seconds of a file, from `offset` on, at half its level.
+function t.add_audio(track_name, name, position, path, offset, length)
+  Session:new_audio_track(2, 2, nil, 1, track_name, ARDOUR.PresentationInfo.max_order, ARDOUR.TrackMode.Normal, false, false)
+  local track, paths = t.track(track_name), C.StringVector()
+  paths:push_back(path)
+  Editor:do_import(paths, Editing.ImportSerializeFiles, Editing.ImportToTrack, ARDOUR.SrcQuality.SrcBest,
+    ARDOUR.MidiTrackNameSource.SMFTrackName, ARDOUR.MidiTempoMapDisposition.SMFTempoIgnore,
+    Temporal.timepos_t(t.at(position):samples()), ARDOUR.PluginInfo(), track, false)
+  local region = track:playlist():region_list():table()[1]
+  region:set_length(Temporal.timecnt_t(math.floor(length * 44100)))
+  region:set_start(Temporal.timepos_t(math.floor(offset * 44100 + 0.5)))
+  region:to_audioregion():set_scale_amplitude(0.5)
+  region:set_name(name)
+end
+
 local function regions_of(track) return track:to_track():playlist():region_list():table() end
 
 function t.region(name)

@@ -6,6 +6,7 @@ import numpy as np
 import soundfile
 
 from models.music.selection import Selection
+from tests import recordings
 from tests.making import comping
 
 VOCAL, GUIDE = "Songbridge vocal", "Songbridge guide"
@@ -60,3 +61,20 @@ def assert_sings(path, clip_seconds, notes):
         assert abs(69 + 12 * np.log2(rate / period / 440) - pitch) < 1
     first_loud = clip_seconds + np.argmax(np.abs(sound) > 0.05) / rate
     assert -0.25 < first_loud - notes[0][0] < 0.07
+
+
+NEW_WORDS = "I run along the river"
+OLD_WORDS = recordings.LINES[1][0]
+
+
+def sung_file(folder):
+    """Twelve seconds at 100 BPM. Its first line lies in its first eight beats."""
+    return recordings.saved(folder / "Zoë's vocal.wav", recordings.part(recordings.vocal(), 0, 12), "PCM_24")
+
+
+def assert_one_word_changed(path, first_beat, gain=1):
+    """In an edit of the sung file that starts at that beat of it."""
+    new = recordings.read(path)
+    old = gain * recordings.vocal()[round(first_beat * recordings.BEAT * recordings.RATE) :][: len(new)]
+    changed = first_beat + np.flatnonzero(np.abs(new - old) > 1e-5) / recordings.RATE / recordings.BEAT
+    assert 1.5 < changed[0] < 2 and 2.8 < changed[-1] < 3.2

@@ -8,8 +8,23 @@ from bridge.daws.install import install
 from bridge.daws.trigger import trigger
 from bridge.daws.version import SOURCES
 from tests.daws.ableton import running_live
-from tests.daws.ableton_set import Thing
-from tests.daws.songs import GUIDE, TUNE, VOCAL, WORDS, assert_sings, chords, crowded, heard, last_request, onsets
+from tests.daws.ableton_set import Thing, WarpMarker
+from tests.daws.songs import (
+    GUIDE,
+    NEW_WORDS,
+    OLD_WORDS,
+    TUNE,
+    VOCAL,
+    WORDS,
+    assert_one_word_changed,
+    assert_sings,
+    chords,
+    crowded,
+    heard,
+    last_request,
+    onsets,
+    sung_file,
+)
 from tests.waiting import eventually, in_background
 
 pytestmark = pytest.mark.daws
@@ -164,7 +179,7 @@ def test_a_tempo_that_is_seen_to_change_is_mentioned(live):
     assert "the guide fits 110 BPM" in live.do(QUICK)
     live.begin("sb draft no_lyrics=1")
     live.song.facts.update(tempo=80.0)
-    assert "no guide vocal" in live.until("Wrote")
+    assert "no audio; `sb sing`" in live.until("Wrote")
     assert GUIDE not in [track.name for track in live.song.tracks]
 
 
@@ -174,7 +189,7 @@ def test_a_mapped_control_is_remembered_and_only_mapped_ones_are_taken(live, set
     live.until("note 36 now means draft")
     with running_live(version, tmp_path / "Zoë's library", tmp_path / "next.als") as later:
         later.select("Piano", later.clip("Piano", 0, 8, chords("C G")))
-        assert {number for _, number in later.forwarded} == {36, 111, 112, 113, 114}
+        assert {number for _, number in later.forwarded} == {36, 111, 112, 113, 114, 115}
         later.midi(0x99, 36, 100)
         later.midi(0x99, 36, 0)
         later.until("Wrote 1 take")
@@ -201,7 +216,7 @@ def test_faults_are_told_in_plain_words(live):
     live.until("Live cannot add another track")
     live.track("Piano").facts["mute"] = True
     live.type(QUICK)
-    live.until("No MIDI can be heard")
+    live.until("Nothing can be heard")
 
 
 @every_version
@@ -219,3 +234,26 @@ class TestWithNoDaemon:
         live.type(QUICK)
         live.until("songbridge start")
         assert not list((home.spool / "requests").iterdir())
+
+
+@pytest.mark.parametrize("version", VERSIONS[1::2], ids=["in a Session slot", "in a take lane"])
+@pytest.mark.parametrize("warping", [False, True])
+def test_an_edit_lies_beside_the_audio_that_it_is_for(live, version, warping, tmp_path):
+    markers = [WarpMarker(beat, beat * SECONDS_A_BEAT) for beat in (0, 20)]
+    facts = {"looping": False, "loop_start": 0.5 if warping else 0.3, "warping": warping, "warp_markers": markers}
+    lead = live.track("Lead", is_midi=False)
+    clip = live.select("Lead", live.clip("Lead", 10.5, 19, [], path=str(sung_file(tmp_path)), gain=0.3, **facts))
+    live.song.facts.update(loop=True, loop_start=11.25, loop_length=6.75)
+    assert f'Source: vocal. Heard: "{OLD_WORDS[2:]}".' in live.do(f"sb edit {NEW_WORDS[2:]}; heard={OLD_WORDS[2:]}")
+    new = lead.lanes[0].arrangement_clips[0] if lead.lanes else lead.clip_slots[0].clip
+    assert (new.gain, new.warping, lead.arrangement_clips) == (0.3, False, (clip,))
+    assert new.start_time == (11.25 if lead.lanes else 0)
+    assert_one_word_changed(new.file_path, 1.25)
+
+
+def test_audio_that_is_warped_to_another_tempo_is_refused(live, tmp_path):
+    live.track("Lead", is_midi=False)
+    markers = [WarpMarker(0, 0), WarpMarker(20, 10)]
+    live.select("Lead", live.clip("Lead", 0, 16, [], path=str(sung_file(tmp_path)), warp_markers=markers))
+    live.type(f"sb edit {NEW_WORDS}")
+    live.until("glue or consolidate it first")

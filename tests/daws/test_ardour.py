@@ -7,13 +7,17 @@ import pytest
 from bridge.daws.hosts import ACTIONS
 from bridge.daws.install import install
 from bridge.daws.trigger import trigger
+from tests import recordings
 from tests.daws.ardour import profile_in, register, running_ardour
 from tests.daws.songs import (
     GUIDE,
+    NEW_WORDS,
+    OLD_WORDS,
     SYLLABLES,
     TUNE,
     VOCAL,
     WORDS,
+    assert_one_word_changed,
     assert_sings,
     chords,
     crowded,
@@ -156,3 +160,20 @@ def test_an_error_leaves_the_listener_running(ardour, daemon):
     ardour.select("chorus")
     ardour.trigger("draft", {"rang": "1"}, daemon)
     ardour.until("did you mean range?")
+
+
+def test_an_edit_covers_the_selected_audio_and_undoes_in_one_step(ardour, tmp_path):
+    stereo = recordings.saved(tmp_path / "lead.wav", recordings.part(recordings.vocal(), 0, 12)[:, [0, 0]])
+    ardour.run(f"t.add_audio('Lead', 'sung', 200, {lua(str(stereo))}, 0.3, 4.6)")
+    before = ardour.view("Lead", 190, 220)
+    ardour.select("sung")
+    ardour.press("edit", [NEW_WORDS])
+    assert f'Heard: "{OLD_WORDS}"' in ardour.until("Wrote 1 take")
+    ardour.press("again")
+    assert f'Heard: "{OLD_WORDS}"' in ardour.until("Wrote 1 take")
+    old, _, new = ardour.view("Lead", 190, 220)
+    assert (new["name"], new["seconds"], old["muted"]) == (NEW_WORDS, old["seconds"], False)
+    assert ardour.run(f"return t.region({lua(NEW_WORDS)}):opaque()")
+    assert_one_word_changed(new["path"], 0.5, gain=0.5)
+    ardour.run("Editor:undo(1)")
+    assert len(ardour.view("Lead", 190, 220)) == len(before) + 1

@@ -9,13 +9,17 @@ import soundfile
 from bridge.client import Client
 from bridge.daws.trigger import trigger
 from bridge.launch import stop
+from tests import recordings
 from tests.daws.reaper import running_reaper
 from tests.daws.songs import (
     GUIDE,
+    NEW_WORDS,
+    OLD_WORDS,
     SYLLABLES,
     TUNE,
     VOCAL,
     WORDS,
+    assert_one_word_changed,
     assert_sings,
     chords,
     crowded,
@@ -24,6 +28,7 @@ from tests.daws.songs import (
     lua,
     onsets,
     seconds,
+    sung_file,
 )
 from tests.waiting import in_background
 
@@ -190,7 +195,7 @@ def test_faults_are_told_in_plain_words(reaper):
     reaper.until("did you mean range?")
     reaper.run("t.piano.B_MUTE = 1")
     reaper.press("again")
-    reaper.until("No MIDI can be heard")
+    reaper.until("Nothing can be heard")
     reaper.run("t.piano.selected = false")
     reaper.press("sing")
     reaper.until("Select some bars")
@@ -231,3 +236,37 @@ def test_the_script_starts_a_daemon_and_notices_when_it_dies(home, tmp_path):
                 reaper.skipped += 0.5
         finally:
             stop(home)
+
+
+def test_an_edit_takes_the_place_of_the_selected_audio_and_undoes_in_one_step(reaper, tmp_path):
+    reaper.run(f"""t.piano.selected, t.project.selection = false, {{2.5, 10}}
+        t.sound("Lead", 2, {lua(str(sung_file(tmp_path)))}, 12, {{selected = true}}).D_VOL = 0.5""")
+    before = reaper.view("Lead")
+    assert f'Source: vocal. Heard: "{OLD_WORDS}"' in reaper.do("edit", [NEW_WORDS, "", "", "2"])
+    reaper.do("again")
+    left, old, right, new = reaper.view("Lead")
+    assert [(round(item["start"], 3), item["muted"]) for item in (left, old, right, new)] == [
+        (2, False), (2.5, True), (10, False), (2.5, False),
+    ]  # fmt: skip
+    assert (new["takes"], new["name"], new["finish"]) == (4, NEW_WORDS, pytest.approx(10))
+    assert [left["fades"][1], *new["fades"], right["fades"][0]] == [0] * 4
+    assert_one_word_changed(new["path"], 0.5, gain=0.5)
+    reaper.run("for _ = 1, 4 do t.reaper.Undo_DoUndo2(0) end")
+    assert reaper.view("Lead") == before
+
+
+def test_audio_is_drafted_on_and_what_an_edit_adds_gets_its_own_tracks(reaper, tmp_path):
+    band = recordings.saved(tmp_path / "band.wav", recordings.band())
+    reaper.run(f"""t.open({lua(str(tmp_path / "other.rpp"))}, {{{{0, 100}}}}); t.project.selection = {{0, 16}}
+        t.band = t.sound("Band", 0, {lua(str(band))}, 28)""")
+    assert "in C major" in reaper.do("draft", QUICK)
+    reaper.run(f"""t.sound("Lead", 0, {lua(str(sung_file(tmp_path)))}, 12)""")
+    reaper.press("edit", ["", "", "accompaniment"])
+    reaper.until("Select the audio to edit, on one track")
+    reaper.run('t.track("Lead").selected = true')
+    reaper.do("edit", ["", "", "accompaniment"])
+    (piano,), (sound,) = reaper.view("Songbridge piano"), reaper.view("Songbridge backing")
+    assert piano["notes"][0][0] == sound["start"] == 0 and len(reaper.view("Lead")) == 1
+    reaper.run("t.band.selected, t.band.active.D_PLAYRATE = true, 1.1")
+    reaper.press("edit", [NEW_WORDS, "", "vocal"])
+    reaper.until("glue or consolidate it first")

@@ -22,7 +22,7 @@ _STEP = 2  # frames of the features in one of ours
 _SECONDS = _STEP * FRAME
 _AROUND, _CROSSING = round(5 / _SECONDS), round(1.5 / _SECONDS)
 _SHORTEST_SHIFT = round(1.5 / _SECONDS)
-_BEST = 12  # shifts that are tried for entering, and for leaving
+_BEST, _SAME_PLACE = 6, 4  # shifts that are tried by each measure, and the frames that must lie between them
 _INSIDE_WEIGHT, _CROSSING_WEIGHT, _LOOP_COST = 2.0, 1.0, 0.03
 _FADE, _TUNING = 0.04, 0.015  # seconds of a join, and by which it may move to be in phase
 
@@ -37,7 +37,7 @@ class Patching:
         """The window's backing with each patch, best first, and the second of the song that the patch opens with."""
         offered: list[Ints] = []
         for sources in self._plans():
-            if all(np.mean(np.abs(sources - other) <= _STEP) < 0.5 for other in offered):
+            if all(np.mean(np.abs(sources - other) <= _SAME_PLACE) < 0.5 for other in offered):
                 offered.append(sources)
                 yield self._rendered(sources), self._origin + _SECONDS * float(sources[0])
 
@@ -81,7 +81,7 @@ class Patching:
         outside = sound.copy()
         outside[max(first - 2, 0) : stop + 2] = 0  # with the frames that hear the edges of a blank
         shifts = self._shifts(len(sound))
-        nearness = np.linspace(0.3, 1, _AROUND)[:, None]
+        nearness = np.linspace(0.5, 1.5, _AROUND)[:, None]
         leading = _echoes(outside, excerpt(outside, first - _AROUND, first) * nearness, first - _AROUND)
         following = _echoes(outside, excerpt(outside, stop, stop + _AROUND) * nearness[::-1], stop)
         within = _echoes(outside[:, : music.shape[1]], excerpt(music, first, stop), first)
@@ -93,7 +93,7 @@ class Patching:
         leaving = following(np.where(shifts < 0, reach, shifts)) + inside
         plans = []
         tried = [
-            _peaks(score + weight * other)
+            _peaks(score + weight * other, shifts)
             for score, other in ((entering, leaving), (leaving, entering))
             for weight in (0, 1)
         ]
@@ -157,13 +157,16 @@ def _echoes(rows: Floats, pattern: Floats, first: int) -> Callable[[Ints], Float
     """How like `rows` the pattern is at any shift from `first`, where it lies. 1 is the same."""
     padded = np.pad(rows, ((len(pattern), len(pattern)), (0, 0)))
     likeness = signal.fftconvolve(padded, pattern[::-1], "valid", axes=0).sum(axis=1)
-    likeness /= np.linalg.norm(pattern, axis=1).sum() + 1e-9
+    likeness /= len(pattern)
     return lambda shifts: np.interp(shifts + first + len(pattern), np.arange(len(likeness)), likeness, 0, 0)
 
 
-def _peaks(scores: Floats) -> Ints:
-    tops = (
-        np.flatnonzero(scores >= ndimage.maximum_filter1d(scores, 7 if len(scores) > 500 else 1)) if len(scores) else []
-    )
-    found: Ints = np.array(sorted(tops, key=lambda index: -scores[index])[: _BEST // 2], dtype=np.int64)
-    return found
+def _peaks(scores: Floats, shifts: Ints) -> Ints:
+    """The indices of the best few, no two of them the same place."""
+    found: list[int] = []
+    for index in np.argsort(-scores).tolist():
+        if len(found) == _BEST:
+            break
+        if all(abs(shifts[index] - shifts[other]) > _SAME_PLACE for other in found):
+            found.append(index)
+    return np.array(found, dtype=np.int64)

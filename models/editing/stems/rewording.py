@@ -23,7 +23,7 @@ from models.transcription.phones import FRAME
 from models.transcription.whisper import HOP
 
 _NEAR = 0.14  # seconds between a note and the vowel that starts it
-_JOIN = 0.02  # seconds
+_JOIN, _EARLY = 0.02, 0.06  # seconds of a fade, and by which a word may start before it is heard to
 # Decibels from the singer's usual. Where a separated voice dips further, it is the separator that has lost it.
 _LEVELS, _LEVELS_IF_SEPARATED = (-24.0, 9.0), (-3.0, 2.0)
 _EASES, _EASES_OVER_A_BAND = (0.8, 0.0, 1.1), (1.1, 1.1, 1.4, 0.8)
@@ -66,10 +66,12 @@ class Rewording:
             remedy = "give other words, or correct those that were heard with --heard"
             raise InputError("lyrics", f"these are the words that are already sung there; {remedy}")
         eases = _EASES if context.source == Source.VOCAL else _EASES_OVER_A_BAND
-        difference, notices = np.zeros_like(context.samples), []
+        difference = np.zeros_like(context.samples)
+        notices: list[str] = []
         for passage in changed:
             notes = self.notes(passage)
-            sounds = [(own.start - _JOIN * 3, own.end + room.ring) for own in (*passage.old, *notes)]
+            sounds = [(word.start, word.end) for word in passage.old] + [(note.start, note.end) for note in notes]
+            sounds = [(start - _EARLY, end + room.ring) for start, end in sounds]
             difference -= context.whole_vocal * self._gate(sounds, passage)
             if passage.new:
                 line = eased(laid_on(notes, passage.new, notices), eases[manner.number % len(eases)])
@@ -94,9 +96,9 @@ class Rewording:
         start, end = self.context.region.seconds
         first, last = (self.old[0].start, self.old[-1].end) if self.old else (end, start)
         for note in self._sung_notes:
-            if note.start < start - _NEAR and note.end > start:
+            if note.start < start - _EARLY and note.end > start:
                 start = max(min(note.end, first), start)
-            if note.start < end < note.end - _NEAR:
+            if note.start < end < note.end - _EARLY:
                 end = min(max(note.start, last), end)
         return (start, end) if start < end else self.context.region.seconds
 
