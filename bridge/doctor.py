@@ -56,13 +56,16 @@ def _models(settings: Settings) -> Iterator[Finding]:
     from models.melody.model import MelodyModel
     from models.separation.network import Separator
     from models.singer.voices import SHIPPED, find_voice
+    from models.transcription import whisper
+    from models.transcription.phones import PhoneReader
 
     try:
         MelodyModel.load()
         Separator.load()
+        PhoneReader.load()
         for name in SHIPPED:
             find_voice(name, settings.voices, lambda _: None)
-        yield Finding("ok", "Models", "the melody model, the separator and the voices load")
+        yield Finding("ok", "Models", "the melody model, the separator, the phone reader and the voices load")
     except (InputError, ValueError) as error:
         yield Finding("FAULT", "Models", f"{error}; install Songbridge again")
     name = settings.lyrics_model
@@ -76,6 +79,12 @@ def _models(settings: Settings) -> Iterator[Finding]:
             yield Finding("note", "Lyrics", f"{name} is not downloaded yet; run `songbridge demo` while online")
     except ValueError:
         yield Finding("FAULT", "Lyrics", f"{name} is not a model; correct SONGBRIDGE_LYRICS_MODEL")
+    if isinstance(try_to_load_from_cache(whisper.NAME, "model.safetensors"), str):
+        yield Finding("ok", "Speech", f"{whisper.NAME} is on this machine")
+    else:
+        yield Finding(
+            "note", "Speech", f"{whisper.NAME} is not downloaded yet; run `songbridge edit` once while online"
+        )
     try:
         yield Finding("ok", "Device", str(choose_device(settings.device)))
     except InputError as error:

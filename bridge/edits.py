@@ -56,9 +56,7 @@ class _Job:
             lambda: SoundFont(Path(font), region.rate) if font else None,
         )
         choices: dict[str, Value] = {"seed": self.seed, "source": task.context.source.value}
-        takes = editor.takes(
-            task.context, engine(task, tools), lambda number: np.random.default_rng([self.seed, number])
-        )
+        takes = editor.takes(task, engine(task, tools), lambda number: np.random.default_rng([self.seed, number]))
         folder, made = None, 0
         self.doing = _LISTENING, "Making take 1"
         for made, take in enumerate(islice(takes, request.takes), 1):
@@ -94,19 +92,19 @@ class _Job:
     def _context(self) -> Context:
         request, pulse = self.request, read_pulse(self.request)
         recording, region = self._region()
-        stems = (self._open(name, getattr(request, name)) for name in ("vocal", "accompaniment"))
+        vocal, backing = self._open("vocal", request.vocal), self._open("accompaniment", request.accompaniment)
         split = chosen_split(request, self.settings, self.reporter)
         self.reporter.progress(0, "Loading the speech model, which is downloaded the first time")
         ear, source = self.models.ear, Source(request.source or Source.MIX)
-        context = Context(recording, region, source, ear, split, self._working, pulse, *stems)
+        context = Context(recording, region, source, ear, split, self._working, pulse)
         editor.check_sound(context)
         context = context if request.source else editor.with_guessed_source(context)
         others = (
             [sound for sound in self.selection.sounds if sound.plain and not sound.chosen] if self.selection else []
         )
         if context.source == Source.VOCAL and others:
-            context = replace(context, backing_stem=self.files.enter_context(playing("selection", pieces_of(others))))
-        return context
+            backing = backing or self.files.enter_context(playing("selection", pieces_of(others)))
+        return replace(context, vocal_stem=vocal, backing_stem=backing) if vocal or backing else context
 
     def _region(self) -> tuple[Recording, Region]:
         request, selection = self.request, self.selection
@@ -122,7 +120,7 @@ class _Job:
         # A clip that cannot be read matters only where it is to be edited.
         readable = [s for s in chosen if s.plain or (s.start < end and s.start + s.length > start)] or chosen
         recording = self.files.enter_context(playing("selection", pieces_of(readable)))
-        return recording, Region(round(start * recording.rate), round(end * recording.rate), recording.rate)
+        return recording, Region.of(recording, start, end)
 
     def _open(self, option: str, path: Path | None) -> Recording | None:
         return self.files.enter_context(playing(option, [Piece([path])])) if path else None
@@ -134,7 +132,8 @@ class _Job:
             self.reporter.send(Message("region", report))
             return Task(context, wishes)
         with blaming("heard"):
-            words = editor.words_in(context, read_line(request.heard or "").words)
+            corrected = read_line(request.heard or "").words
+        words = editor.words_in(context, corrected)
         text = " ".join(timed.word.text for timed in words)
         self.reporter.send(Message("region", report | {"words": text[:1400]}))
         new_words = bool(wishes.lyrics or request.theme)

@@ -10,6 +10,7 @@ import soundfile
 
 from models.files import atomically
 from models.music.grid import Floats
+from models.opus import with_exact_stamps
 
 BLOCK = 65_536  # samples
 CEILING = 0.89  # the highest peak that is written: 1 dB under full scale
@@ -24,6 +25,9 @@ def open_recording(path: Path) -> soundfile.SoundFile:
         raise ValueError(f"is not a file in {path.parent}; check the path")
     try:
         file = soundfile.SoundFile(path)
+        if file.subtype == "OPUS":
+            file.close()
+            file = soundfile.SoundFile(with_exact_stamps(path))
     except (soundfile.LibsndfileError, TypeError):  # a name that ends in .raw gives a TypeError
         raise ValueError("cannot be read as audio; save it as WAV, AIFF, FLAC, MP3 or Ogg") from None
     faults = {

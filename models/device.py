@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Lock
 
 import torch
 
 from models.errors import InputError
+
+# While transformers loads a model, it changes torch's default type for every thread.
+LOADING = Lock()
 
 
 def choose_device(name: str = "auto") -> torch.device:

@@ -66,9 +66,7 @@ def _pieces(blocks: Iterable[Floats], rate: int, channels: int, split: Split) ->
 def separated(samples: Floats, rate: int, split: Split, working: Callable[[], None]) -> Floats:
     """The vocal of samples of any length. `working` is called for each piece, and may raise to give up."""
     vocals, count = [], math.ceil(len(samples) / (_PIECE * rate))
-    for _, vocal in _pieces(
-        np.array_split(samples, count), rate, samples.shape[1], split
-    ):
+    for _, vocal in _pieces(np.array_split(samples, count), rate, samples.shape[1], split):
         working()
         vocals.append(vocal)
     return np.concatenate(vocals)

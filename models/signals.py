@@ -51,6 +51,12 @@ def loudness(samples: Floats, rate: int) -> float:
     return float(heard[heard > heard.mean() / 10].mean() * samples.shape[1]) if len(heard) else 0.0
 
 
+def at_loudness(samples: Floats, wanted: float, rate: int, part: slice = slice(None)) -> Floats:
+    """With the gain that gives a part of it that loudness."""
+    own = loudness(samples[part], rate)
+    return samples * np.float32((wanted / own) ** 0.5 if own else 0)
+
+
 def rising(count: int) -> Floats:
     """[sample, 1], smoothly from 0 to 1. It and its reverse add up to 1."""
     return np.sin((np.arange(count, dtype=np.float32)[:, None] + 0.5) * np.float32(np.pi / 2 / max(count, 1))) ** 2

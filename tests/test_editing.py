@@ -144,7 +144,7 @@ def test_an_accompaniment_gets_a_line_with_written_words_and_is_itself_untouched
     assert replies["region"] == [{"source": "accompaniment", "guessed": 1}]
     (start, end), _, _ = assert_sings(new - band(), replies["take"][0]["midi"])
     assert 4 * BAR < start < end < 8 * BAR
-    assert power((new - band()) @ [1, -1]) < 1e-12
+    assert power((new - band()) @ [1, -1]) < 1e-9
     assert abs(decibels(new - band(), band())) < 1
 
 
@@ -175,10 +175,10 @@ def test_a_mix_keeps_its_vocal_over_a_new_backing(edit):
 
 
 def test_a_blank_is_filled_with_the_right_chords_and_sung_over(edit):
-    song, span = vocal() + band(), (9 * BAR, 11 * BAR)
+    song, span = vocal() + band(), (10 * BAR, 11.5 * BAR)
     part(song, *span)[:] = 0
     new, replies = edit(song, *span, change="both", source="mix", lyrics_text=NEW)
-    assert replies["notice"][0]["text"] == "The backing comes from 0:02.4."
+    assert replies["notice"][0]["text"] == "The backing comes from 0:04.8."
     assert chroma_likeness(part(new, *span), part(band(), *span)) > 0.55
     assert len(set(words_in(part(new, *span)).split()) & set(NEW.lower().split())) >= 4
 

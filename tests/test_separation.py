@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from bridge.cli import main
 from models.audio import open_recording
+from models.opus import checksum
 from models.separating import separate, vocal_of
+from models.separation import demucs
 from models.separation.network import TINY, Separator
 from models.training.separator import Plan, train_separator
 from tests.making import comping, note_events, raw_midi
@@ -96,6 +98,30 @@ def test_unusable_audio_is_refused_with_its_cause(home, tmp_path, capsys, sample
     assert main(["separate", str(path)]) == 1
     assert f"audio: in.wav {cause}" in capsys.readouterr().err
     assert not list(home.takes.glob("*/*.wav"))
+
+
+def test_opus_that_is_stamped_as_ffmpeg_does_reads_as_a_clean_file(tmp_path):
+    soundfile.write(clean := tmp_path / "clean.opus", band(6, 48_000), 48_000, "OPUS", format="OGG")
+    pages = [bytearray(b"OggS" + page) for page in clean.read_bytes().split(b"OggS")[1:]]
+    for page in pages[4:-1]:
+        page[6:14], page[22:26] = (int.from_bytes(page[6:14], "little") - 1).to_bytes(8, "little"), bytes(4)
+        page[22:26] = checksum(bytes(page))
+    (stamped := tmp_path / "stamped.opus").write_bytes(b"".join(pages))
+    with pytest.raises(soundfile.LibsndfileError):
+        soundfile.read(stamped)
+    with open_recording(stamped) as file:
+        assert np.array_equal(file.read(), soundfile.read(clean)[0])
+    assert stamped.read_bytes() == b"".join(pages)
+
+
+@pytest.mark.parametrize("channels", [1, 2])
+def test_demucs_is_used_only_by_name_and_states_its_terms(home, tmp_path, capsys, monkeypatch, channels):
+    monkeypatch.setattr(demucs, "load", partial(demucs.load, model="demucs_unittest"))
+    soundfile.write(song := tmp_path / "song.wav", band(1, 22_050)[:, :channels], 22_050, "FLOAT")
+    assert main(["separate", str(song), "--separator", "Demucs", "--out", str(tmp_path)]) == 0
+    assert "for research only" in capsys.readouterr().out
+    vocal, rest = (soundfile.read(tmp_path / f"{name}.wav")[0] for name in ("vocal", "accompaniment"))
+    assert vocal.any() and vocal + rest == pytest.approx(soundfile.read(song)[0], abs=1e-6)
 
 
 def test_an_interrupted_run_ends_with_the_weights_of_a_whole_one(home, tmp_path):

@@ -1,5 +1,6 @@
 """Recordings in the place of MIDI files, and the parts that editing is built on."""
 
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bridge.cli import main
 from bridge.drafts import warm_models
 from models.editing.stems.passages import passages
 from models.editing.stems.room import Room
@@ -16,6 +18,7 @@ from models.recording import Piece, playing
 from models.signals import loudness, power, resampled
 from models.transcription.alignment import TimedWord, align
 from models.transcription.ear import Singing
+from models.transcription.phones import PhoneReader
 from tests import making
 from tests.recordings import BAR, BEAT, CHORDS, LINES, RATE, ask, band, part, read, saved, sung, vocal
 
@@ -77,10 +80,10 @@ WORDS = st.lists(st.sampled_from(read_words("a sea river away tomorrow see")), m
 @given(WORDS.filter(bool), WORDS)
 def test_kept_and_changed_words_make_up_the_new_line(old, new):
     timed = [TimedWord(word, np.array([index, index + 1.0])) for index, word in enumerate(old)]
-    found, rebuilt = passages(timed, new, 0, len(old)), [[word] for word in old]
+    found, rebuilt = passages(timed, [new[:4], new[4:]], 0, len(old)), [[word] for word in old]
     for passage in found:
         assert (passage.start, passage.end) == (passage.old[0].start, passage.old[-1].end)
-        rebuilt[int(passage.start) : int(passage.end)] = [passage.new] + [[]] * (len(passage.old) - 1)
+        rebuilt[int(passage.start) : int(passage.end)] = [list(chain(*passage.new))] + [[]] * (len(passage.old) - 1)
     assert [word.phones for words in rebuilt for word in words] == [word.phones for word in new]
 
 
@@ -113,3 +116,14 @@ def test_clips_are_read_as_they_play(tmp_path):
     part(expected, 1, 4)[:], part(expected, 2, 3)[:] = part(band(), 2, 5), part(band(), 0, 1)[:, :1] / 2
     with playing("selection", pieces) as recording:
         assert power(recording.read(-RATE, 5 * RATE)[RATE:] - expected - vocal()[: 5 * RATE]) < 1e-8
+
+
+def test_the_phone_reader_trains_on_labelled_singing_and_music(home, tmp_path, capsys):
+    assert main(["train", "phones", str(tmp_path)]) == 1
+    assert "needs labelled singing" in capsys.readouterr().err
+    for folder, samples in (("voices", part(vocal(), 0, 5)), ("music", part(band(), 0, 10))):
+        (tmp_path / folder).mkdir()
+        saved(tmp_path / folder / "a.wav", samples)
+    (tmp_path / "voices" / "a.lab").write_text("0 6000000 pau\n6000000 9000000 a\n9000000 12000000 ry\n")
+    assert main(["train", "phones", str(tmp_path), "--steps", "3", "--out", str(tmp_path)]) == 0
+    assert all(weights.isfinite().all() for weights in PhoneReader.load(tmp_path / "phones.safetensors").parameters())

@@ -178,6 +178,8 @@ class Context:
         """Enough of the voice to learn its sound from, if there is any: the window's first."""
         found = [self.singing] if _is_audible(self.vocal, self.samples) else []
         listened, stem = 0, self.vocal_stem if self.source == Source.ACCOMPANIMENT else None
+        if self.source == Source.ACCOMPANIMENT and not stem:
+            return []
         for first, stop in [self.region.window] * bool(stem) + list(self.neighbours()):
             if listened == _MOST_PIECES or FRAME * sum(each.sung.sum() for each in found) > _ENOUGH_SINGING:
                 break

@@ -12,7 +12,7 @@ from models.editing.ranking import flaw, is_a_copy
 from models.editing.splicing import spliced
 from models.editing.stems.engine import StemsEngine
 from models.errors import InputError
-from models.lyrics.sheet import TypedLine
+from models.lyrics.sheet import LONGEST_WORD, TypedLine
 from models.lyrics.spelling import without_accents
 from models.lyrics.words import Word, read_words
 from models.music.grid import Floats
@@ -23,7 +23,7 @@ from models.transcription.phones import FRAME
 
 ENGINES: dict[str, Callable[[Task, Tools], Engine]] = {"stems": StemsEngine}
 
-_CANDIDATES = 3  # for each take
+_CANDIDATES, _CANDIDATES_IN_A_MIX = 3, 4  # for each take; the second is for new words, which a band can mask
 _GUESSED_FROM = 4  # pieces around the region
 _ALONE = 0.1  # the most of a vocal stem's power that the separator takes for instruments
 _EDGE = 0.1  # seconds beyond the region in which a word may begin or end
@@ -72,7 +72,8 @@ def words_in(context: Context, corrected: Sequence[Word] = ()) -> list[TimedWord
         # Whisper knows a mix better than what a separator leaves of one.
         clearest = context.samples if context.is_separated else context.vocal
         text = context.ear.words(as_speech(clearest[context.region.inside], context.region.rate), context.working)
-        words = read_words(without_accents(text).replace("’", "'").encode("ascii", "ignore").decode())
+        english = without_accents(text).replace("’", "'").encode("ascii", "ignore").decode()
+        words = read_words(" ".join(word for word in english.split() if len(word) <= LONGEST_WORD))
     try:
         timed = align(words, context.singing.odds[first:stop], may_stop=not corrected)
     except ValueError as error:
@@ -98,13 +99,15 @@ def keeps_tune(context: Context, wishes: Wishes, new_words: bool, new_tune: bool
     return new_words and context.has_voice
 
 
-def takes(context: Context, engine: Engine, chance: Callable[[int], np.random.Generator]) -> Iterator[Candidate]:
+def takes(task: Task, engine: Engine, chance: Callable[[int], np.random.Generator]) -> Iterator[Candidate]:
     """Spliced, for as long as the engine has anything new. `chance` is given the take's number."""
+    context = task.context
+    wanted = _CANDIDATES_IN_A_MIX if context.source == Source.MIX and task.old_words else _CANDIDATES
     pool: list[tuple[float, Candidate]] = []
     for number in count(1):
         # A backing that lost may still make the next take. Singing that lost is the same take, done worse.
         pool = [(score, candidate) for score, candidate in pool if not candidate.lines]
-        for candidate in engine.candidates(_CANDIDATES, chance(number)):
+        for candidate in engine.candidates(wanted, chance(number)):
             context.working()
             if not is_a_copy(context, window := spliced(context, candidate.samples)):
                 pool.append((flaw(context, candidate, window), replace(candidate, samples=window)))

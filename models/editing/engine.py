@@ -62,6 +62,7 @@ class Candidate:
     lines: Sequence[str] = ()  # the words that should be heard in the region
     score: Score | None = None  # what was composed, on the song's timeline
     notices: Sequence[str] = ()
+    doubt: float = 0  # the engine's own; a difference of 1 is a great one
 
 
 class Engine(Protocol):

@@ -8,14 +8,15 @@ from models.music.grid import Floats
 from models.signals import as_speech, power
 from models.transcription.features import FRAME, Features, unit
 
-_SAME = 1e-3  # the share of its samples that must change audibly
+_LEAST_CHANGE = 0.01  # seconds
 _SEAM_WEIGHT, _WORDS_WEIGHT = 0.3, 2.0
 _HEARD_SECONDS = 20  # of a long region
 
 
 def is_a_copy(context: Context, window: Floats) -> bool:
     old, new = context.samples[context.region.inside], window[context.region.inside]
-    return bool(np.mean(np.abs(new - old) > 0.1 * power(old) ** 0.5) < _SAME)
+    changed = (np.abs(new - old) > 0.1 * power(old) ** 0.5).any(axis=1)
+    return bool(changed.sum() < _LEAST_CHANGE * context.region.rate)
 
 
 def flaw(context: Context, candidate: Candidate, window: Floats) -> float:
@@ -25,7 +26,7 @@ def flaw(context: Context, candidate: Candidate, window: Floats) -> float:
     real, imagined = (Features(as_speech(samples[-margin:], rate)) for samples in (context.samples, candidate.samples))
     sequel = sum(1 - _likeness(getattr(real, trait), getattr(imagined, trait)) for trait in ("chroma", "attacks"))
     seams = sum(_abruptness(edge, rate) for edge in (window[: 2 * margin], window[-2 * margin :]))
-    total = sequel * context.samples[-margin:].any() + _SEAM_WEIGHT * seams
+    total = candidate.doubt + sequel * context.samples[-margin:].any() + _SEAM_WEIGHT * seams
     if words := " ".join(candidate.lines).split():
         region = window[context.region.inside]
         share = min(_HEARD_SECONDS * rate / len(region), 1)

@@ -32,14 +32,15 @@ def spliced(context: Context, new: Floats) -> Floats:
 def _fade_from(old: Floats, window: Floats, edge: int, rate: int) -> None:
     count = round(_FADE * rate)
     leaving, joined, fade = old[edge:][:count], window[edge:][:count], rising(count)
+    if np.array_equal(leaving, joined):
+        return
     if power(leaving) < SILENT:  # a blank has nothing to fade from, so the wave before it is turned round
         step = np.exp(-np.arange(1, count + 1, dtype=np.float32) / (_STEP * rate))[:, None]
         leaving = 2 * old[edge - 1] * step - old[edge - 2 :: -1][:count]
-    if not np.array_equal(leaving, joined):
-        # Unlike sounds would dip halfway through a plain fade.
-        likeness = max(float((leaving * joined).mean()) / (power(leaving) * power(joined) + 1e-30) ** 0.5, 0)
-        lift = (1 - 2 * fade * (1 - fade) * (1 - likeness)) ** -0.5
-        joined[:] = lift * (leaving + (joined - leaving) * fade)
+    # Unlike sounds would dip halfway through a plain fade.
+    likeness = max(float((leaving * joined).mean()) / (power(leaving) * power(joined) + 1e-30) ** 0.5, 0)
+    lift = (1 - 2 * fade * (1 - fade) * (1 - likeness)) ** -0.5
+    joined[:] = lift * (leaving + (joined - leaving) * fade)
 
 
 def _limited(new: Floats, old: Floats, rate: int) -> Floats:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
+from models.device import LOADING
 from models.music.grid import Floats
 from models.signals import excerpt, mono, resampled
 
@@ -20,7 +21,8 @@ def load(device: torch.device, model: str = _MODEL) -> Callable[[Floats, int], F
     except ImportError as error:
         raise ValueError(f"Demucs is not installed; add it with `pip install songbridge[demucs]`. {TERMS}") from error
     try:
-        separator = Separator(model, device=device.type, shifts=0)  # its shifts are random
+        with LOADING:
+            separator = Separator(model, device=device.type, shifts=0)  # its shifts are random
     except Exception as error:  # the hub's errors have no common base
         raise ValueError(f"Demucs's weights cannot be fetched ({error!s:.200}); check the network") from error
 

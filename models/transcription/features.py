@@ -15,7 +15,7 @@ FRAME = 0.01  # seconds
 PITCHES = np.arange(28, 96)  # E1 to B6
 _HOP = round(FRAME * SPEECH_RATE)
 _SHORT, _LONG, _LONG_STEP = 512, 4096, 4  # samples in the two windows, and frames between long ones
-_BANDS = 24
+BANDS = 24
 _THIRDS = np.arange(3 * PITCHES[0] - 1, 3 * PITCHES[-1] + 2) / 3  # of a semitone, so that the tuning can be found
 _OVERTONES = {12: 0.3, 19: 0.35, 28: 0.2, 31: 0.12, 34: 0.1}  # semitones above a note, and the share that it explains
 _BLOCK = 1024  # frames
@@ -34,7 +34,7 @@ class Features:
     def colour(self) -> Floats:
         """[frame, band]: compressed levels, from the bass up."""
         mels = np.log1p(fft.rfftfreq(_SHORT, 1 / SPEECH_RATE) / 400)
-        levels = self._filtered(_SHORT, _HOP, _triangles(mels / mels[-1] * _BANDS - 0.5, np.arange(_BANDS, dtype=float)))
+        levels = self._filtered(_SHORT, _HOP, _triangles(mels / mels[-1] * BANDS - 0.5, np.arange(BANDS, dtype=float)))
         compressed: Floats = np.log1p(levels / (0.1 * levels.mean() + 1e-9))
         return compressed
 

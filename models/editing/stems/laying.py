@@ -16,32 +16,34 @@ from models.music.notes import Note
 from models.music.prosody import HOLD, stress_costs
 
 REST = 0.17  # a shorter gap is sung through
+_BREATH = 0.5
 _QUICKEST = 0.085  # a syllable, over a whole passage
 _VOWEL, _CONSONANT = 0.12, 0.055  # what each takes at its ease
 _FURTHEST = 0.12  # that a syllable is moved
-_HOLD_COST, _BREATH_COST, _SYLLABLE_ON_HOLD_COST = 2.5, 8.0, 1.0
+_HOLD_COST, _BREATH_COST, _SYLLABLE_ON_HOLD_COST = 2.5, 8.0, 1.5
 
 
-def laid_on(notes: Sequence[Note], words: Sequence[Word], notices: list[str]) -> SetLine:
-    """Syllable for syllable if there are as many as before. If not, `notices` is told."""
+def laid_on(notes: Sequence[Note], lines: Sequence[Sequence[Word]], notices: list[str]) -> SetLine:
+    """Syllable for syllable, unless there are more or fewer than before. Then `notices` is told."""
+    words = [word for line in lines for word in line]
     syllables, had = syllable_count(words), sum(note.lyric != HOLD for note in notes)
-    if syllables == had:
-        return set_words(words, notes, [int(note.lyric != HOLD) for note in notes])
     text = " ".join(word.text for word in words)[:80]
-    if syllables > min(sum(note.length for note in notes) / _QUICKEST, 3 * len(notes) + 1):
+    if syllables > max(had, min(sum(note.length for note in notes) / _QUICKEST, 3 * len(notes) + 1)):
         problem = f'"{text}" has {syllables} syllables where {had} are sung, which is too many to fit'
         raise InputError("lyrics", f"{problem}; use fewer words, a longer region, or --new-tune")
-    notices.append(f'"{text}" has {syllables} syllable{"s" * (syllables > 1)} in the place of {had}.')
-    return set_words(words, notes, _matcher(notes).counts([words], range(len(notes))))
+    if syllables != had:
+        notices.append(f'"{text}" has {syllables} syllable{"s" * (syllables > 1)} in the place of {had}.')
+    return set_words(words, notes, _matcher(notes).counts(lines, range(len(notes))))
 
 
 def _matcher(notes: Sequence[Note]) -> Matcher:
     seconds, is_hold = np.array([note.length for note in notes]), np.array([note.lyric == HOLD for note in notes])
-    after_breath = np.array([0, *(after.start - note.end >= REST for note, after in pairwise(notes))], dtype=float)
+    rests = np.array([0, *(after.start - note.end for note, after in pairwise(notes))])
+    breaths = np.minimum(rests / _BREATH, 2) * (rests >= REST)
     # With no barlines to go by, a long note is a strong one.
     starting = stress_costs(np.zeros(len(notes), dtype=np.int64), (2 * TICKS * seconds).astype(np.int64))
-    holding = _HOLD_COST * ~is_hold * (0.5 + 2 * np.minimum(seconds, 0.5)) + _BREATH_COST * after_breath
-    return Matcher(seconds, starting + _SYLLABLE_ON_HOLD_COST * is_hold, holding, np.zeros(len(notes)), after_breath)
+    holding = _HOLD_COST * ~is_hold * (0.5 + 2 * np.minimum(seconds, 0.5)) + _BREATH_COST * np.sqrt(breaths)
+    return Matcher(seconds, starting + _SYLLABLE_ON_HOLD_COST * is_hold, holding, 3 * breaths, breaths)
 
 
 def eased(line: SetLine, amount: float) -> SetLine:

@@ -14,10 +14,10 @@ from models.editing.stems.passages import Passage, passages
 from models.editing.stems.voicing import Manner, Voicing
 from models.errors import InputError
 from models.lyrics.sheet import TypedLine
-from models.music.grid import Bools, Floats
+from models.music.grid import Floats
 from models.music.notes import Note
 from models.music.prosody import HOLD
-from models.signals import frame_powers, loudness, rising, runs
+from models.signals import at_loudness, frame_powers, rising, runs
 from models.transcription.alignment import TimedWord
 from models.transcription.phones import FRAME
 from models.transcription.whisper import HOP
@@ -34,6 +34,7 @@ class Rewording:
     context: Context
     voicing: Voicing
     old: Sequence[TimedWord]
+    removed: Floats  # the old voice, as it is to be taken out
 
     def notes(self, passage: Passage | None = None) -> list[Note]:
         """One for each old syllable, and one marked as a hold for each further pitch that it is sung on."""
@@ -61,7 +62,7 @@ class Rewording:
     def sing(self, lines: Sequence[TypedLine], manner: Manner) -> tuple[Floats, list[str]]:
         """What to add to the window to change its words, and notices."""
         context, rate, room = self.context, self.context.region.rate, self.voicing.room
-        changed = passages(self.old, [word for line in lines for word in line.words], *self._span)
+        changed = passages(self.old, [line.words for line in lines], *self._span)
         if not changed:
             remedy = "give other words, or correct those that were heard with --heard"
             raise InputError("lyrics", f"these are the words that are already sung there; {remedy}")
@@ -69,16 +70,16 @@ class Rewording:
         difference = np.zeros_like(context.samples)
         notices: list[str] = []
         for passage in changed:
-            notes = self.notes(passage)
+            notes, edges = self.notes(passage), (passage.start, passage.end)
+            span = slice(round(passage.start * rate), round(passage.end * rate))
             sounds = [(word.start, word.end) for word in passage.old] + [(note.start, note.end) for note in notes]
             sounds = [(start - _EARLY, end + room.ring) for start, end in sounds]
-            difference -= context.whole_vocal * self._gate(sounds, passage)
+            difference[span] -= self.removed[span] * _gate(sounds, span, rate, _JOIN)
             if passage.new:
                 line = eased(laid_on(notes, passage.new, notices), eases[manner.number % len(eases)])
-                dry = self.voicing.sing([line], (passage.start, passage.end), manner, self._curves)
-                new = room.placed(dry, rate, manner.chance) * self._gate([(passage.start, passage.end)], passage, 0.002)
-                span = slice(round(passage.start * rate), round(passage.end * rate))
-                difference += new * np.float32((context.vocal_loudness(span) / loudness(new[span], rate)) ** 0.5)
+                new = room.placed(self.voicing.sing([line], edges, manner, self._curves), rate, manner.chance)
+                new *= _gate([edges], span, rate, _JOIN / 4)
+                difference[span] += at_loudness(new, context.vocal_loudness(span), rate)
         return difference, notices
 
     @cached_property
@@ -102,18 +103,6 @@ class Rewording:
                 end = min(max(note.start, last), end)
         return (start, end) if start < end else self.context.region.seconds
 
-    def _gate(self, sounds: Sequence[tuple[float, float]], passage: Passage, fade: float = _JOIN) -> Floats:
-        """[sample, 1]: 1 during the sounds, with fades that stay inside the passage."""
-        rate = self.context.region.rate
-        during: Bools = np.zeros(len(self.context.samples), dtype=bool)
-        for start, end in sounds:
-            during[round(max(start, passage.start) * rate) : round(min(end, passage.end) * rate)] = True
-        gate = during.astype(np.float32)[:, None]
-        for first, stop in runs(during):
-            ramp = rising(min(round(fade * rate), (stop - first) // 2))
-            gate[first : first + len(ramp)], gate[stop - len(ramp) : stop] = ramp, ramp[::-1]
-        return gate
-
     @cached_property
     def _levels(self) -> Floats:
         """Decibels for each frame: those of the vowels, carried across the consonants."""
@@ -128,3 +117,15 @@ class Rewording:
     def _curves(self, times: Floats) -> tuple[Floats, Floats]:
         singing = self.context.singing
         return singing.pitch.pitches(times), np.interp(times, singing.times, self._levels)
+
+
+def _gate(sounds: Sequence[tuple[float, float]], span: slice, rate: int, fade: float) -> Floats:
+    """[sample of the span, 1]: 1 during the sounds, with fades that stay inside both."""
+    during = np.zeros(span.stop - span.start, dtype=bool)
+    for start, end in sounds:
+        during[max(round(start * rate) - span.start, 0) : max(round(end * rate) - span.start, 0)] = True
+    gate = during.astype(np.float32)[:, None]
+    for first, stop in runs(during):
+        ramp = rising(min(round(fade * rate), (stop - first) // 2))
+        gate[first : first + len(ramp)], gate[stop - len(ramp) : stop] = ramp, ramp[::-1]
+    return gate

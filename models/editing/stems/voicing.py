@@ -12,7 +12,7 @@ from models.editing.stems.room import Room
 from models.lyrics.setting import SetLine
 from models.music.grid import Floats
 from models.music.timeline import Tempo, Timeline
-from models.signals import excerpt, mono, resampled
+from models.signals import mono, resampled
 from models.singer.analysis import envelopes_at
 from models.singer.performance import Delivery, Imitation, perform
 from models.singer.phrasing import phrases
@@ -76,7 +76,7 @@ class Voicing:
         manner: Manner,
         curves: Curves | None = None,
     ) -> Floats:
-        """Mono and dry, within `span`. Times are seconds of the window, those of the notes too."""
+        """The samples of `span`, mono and dry. Times are seconds of the window, those of the notes too."""
         rate, timbre = (
             self.context.region.rate,
             self.timbres[manner.number % len(self.timbres)] if self.timbres else None,
@@ -85,7 +85,8 @@ class Voicing:
         pitches = [note.pitch for line in lines for word in line for notes in word.notes for note in notes]
         voice = self.asked or (timbre.voice if timbre else _shipped(suited_to(pitches)))
         delivery = Delivery(voice, rate, seed=int(manner.chance.integers(2**31)))
-        dry = np.zeros(len(self.context.samples), dtype=np.float32)
+        origin = round(span[0] * rate)
+        dry = np.zeros(round(span[1] * rate) - origin, dtype=np.float32)
         for start, phrase in phrases(lines, SECONDS):
             self.context.working()
             before = float(np.clip(start - span[0], 0, phrase.room_before))
@@ -93,8 +94,9 @@ class Voicing:
             # On the old tune, the singer's own breaths are still there.
             phrase = replace(phrase, room_before=before, room_after=after, breathes=phrase.breathes and not curves)
             sung = perform(phrase, delivery, Imitation(timbre, curves and partial(_from, start, curves), projection))
-            first = round((start - before) * rate)
-            dry[first : first + len(sung)] += excerpt(sung, 0, min(len(sung), len(dry) - first))
+            first = round((start - before) * rate) - origin
+            place = dry[max(first, 0) : max(first + len(sung), 0)]
+            place += sung[max(-first, 0) :][: len(place)]
         return dry
 
 
