@@ -1,4 +1,4 @@
-"""Beats, keys and chords heard in POP909's rendered piano parts, and the notes heard in PJS's singing."""
+"""Beats, keys and chords heard in POP909's rendered piano parts, the arranger's chords, and PJS's sung notes."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from benchmarks.hearing import triad
 from benchmarks.windows import arguments, recordings
+from models.arranging.harmonising import harmonise
 from models.hearing import hear
 from models.music.grid import Floats
 from models.music.midi import parse_midi
@@ -28,6 +29,10 @@ def matched(wanted: Floats, found: Floats, near: float = NEAR) -> float:
     return 2 * min(close.any(axis=0).sum(), close.any(axis=1).sum()) / (len(wanted) + len(found))
 
 
+def at(beat: float, timed: list) -> object:
+    return [timed[0][1], *(value for start, value in timed if start <= beat)][-1]
+
+
 def accompaniment(recording: pop909.Recording, font: SoundFont, program: int) -> list[float]:
     bars, seconds = recording.timeline.bars(2000), recording.timeline.seconds
     start = seconds(bars[recording.sections[0]].start) - 0.9
@@ -46,17 +51,24 @@ def accompaniment(recording: pop909.Recording, font: SoundFont, program: int) ->
     barlines = moments(recording.timeline, np.array([bar.start for bar in bars]), start)
     own_barlines = moments(heard.timeline, np.array([bar.start for bar in heard.bars]))
     chords, keys, middles = [], [], beats[:-1] + np.diff(beats) / 2
+    annotated = recording.annotated_chords(), recording.annotated_keys()
     for middle in middles:
         change = [c for c in heard.changes if c.start <= heard.timeline.beat(middle)][-1]
         beat = recording.timeline.beat(start + middle)
-        chord, key = (
-            [timed[0][1], *(value for at, value in timed if at <= beat)][-1]
-            for timed in (recording.annotated_chords(), recording.annotated_keys())
-        )
+        chord, key = at(beat, annotated[0]), at(beat, annotated[1])
         chords += [bool(change.chord) and triad(change.chord) == triad(chord)] if chord else []
         keys.append(change.key.do == key.do)
     pulse = max(matched(beats, reading) for reading in readings)
     return [matched(beats, found), pulse, matched(barlines, own_barlines), np.mean(chords), np.mean(keys)]
+
+
+def harmonised(recording: pop909.Recording) -> float:
+    """The share of sung beats on which the arranger, given the melody alone, has the annotated root and third."""
+    tune, chords = recording.performance()["MELODY"], recording.annotated_chords()
+    changes = harmonise(tune, recording.timeline, tune[0].start, tune[-1].end).changes
+    beats = sorted({int(note.start) + 0.5 for note in tune})
+    pairs = ((at(beat, chords), at(beat, [(change.start, change.chord) for change in changes])) for beat in beats)
+    return float(np.mean([bool(own) and triad(own) == triad(wanted) for wanted, own in pairs if wanted]))
 
 
 def melody(audio: Path, midi: Path) -> float:
@@ -75,10 +87,11 @@ def main() -> None:
     parser.add_argument("soundfont", type=Path)
     parser.add_argument("pjs", type=Path, help="the PJS corpus")
     options = parser.parse_args()
-    font, songs = SoundFont(options.soundfont, SPEECH_RATE), recordings(options.data, options.split)
+    font, songs = SoundFont(options.soundfont, SPEECH_RATE), list(recordings(options.data, options.split))
     rows = [accompaniment(song, font, PROGRAMS[number % len(PROGRAMS)]) for number, song in enumerate(songs)]
     names = ("beats", "beats at any level", "barlines", "root and third", "key signature")
     print(f"{len(rows)} songs:", ", ".join(f"{n} {v:.2f}" for n, v in zip(names, np.mean(rows, axis=0), strict=True)))
+    print(f"chords chosen for the melody alone: root and third {np.mean(list(map(harmonised, songs))):.2f}")
     files = sorted(options.pjs.glob("*.mid"))[options.split == "test" :: 2]
     notes = [melody(path.with_name(f"{path.stem}_song.opus"), path) for path in files]
     print(f"{len(notes)} melodies: notes {np.mean(notes):.2f}")

@@ -31,8 +31,8 @@ BPM = 96
 SONGS = {"8 bars": 8, "1 minute": 24, "10 minutes": 240}
 RUNS = 3
 # A child's peak memory starts from its parent's, so a small process has to stand between us and the command.
-_PEAK = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], capture_output=True, check=True); "
-_PEAK += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+PEAK = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], capture_output=True, check=True); "
+PEAK += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
 
 
 def song(lyrics: str, bars: int) -> Take:
@@ -68,7 +68,7 @@ def time_song(settings: Settings, take: Take, length: float) -> None:
     run = partial(subprocess.run, env=settings.as_environment(), check=True, capture_output=True)
     show("command without a daemon", seconds(lambda: run(command), forget))
     forget()
-    print(f"  its peak memory: {int(run([sys.executable, '-c', _PEAK, *command]).stdout) / 1000:.0f} MB")
+    print(f"  its peak memory: {int(run([sys.executable, '-c', PEAK, *command]).stdout) / 1000:.0f} MB")
     with running_daemon(settings) as client:
         finished(client.ask(Message("draft", {"chords": "C | G"})))  # waits until every model has loaded
         request = Message("sing", {"melody": str(midi)})

@@ -7,6 +7,7 @@ from models.music.midi import Score, Track, midi_bytes
 from models.music.notes import Note
 from models.music.prosody import Stress
 from models.music.timeline import Timeline
+from models.training.arranger import learn_habits
 from models.training.corpora import read_songs
 from tests.making import comping
 from tests.waiting import require
@@ -49,6 +50,27 @@ def test_pop909_follows_its_beat_times_and_not_its_ticks(tmp_path):
     assert (song.starts - song.starts[0]).tolist() == list(range(0, 24 * 12, 12))
     assert song.accompaniment.bars[song.sections[0]].start * 12 == song.starts[0]
     assert first_chords(song, 2) == "C | G"
+
+
+def test_the_arranger_learns_the_figures_that_songs_share(tmp_path):
+    figure = [(0, 36), (1, 43), (1, 52), (2, 48), (2, 55), (3, 52)]
+    piano = [Note(4 * bar + beat, 4 * bar + 4, pitch + 7 * (bar % 2)) for bar in range(6) for beat, pitch in figure]
+    tracks = [Track("MELODY", 0, notes=[Note(i, i + 1, p) for i, p in enumerate(TUNE)]), Track("PIANO", 1, notes=piano)]
+    files = {"index.tsv": "id\tname\tstructure_offset\tstructure_match\n001\tsong\t0\t1.0\n002\tother\t0\t1.0\n"}
+    for song in ("001", "002"):
+        files |= {
+            f"{song}/{song}.mid": midi_bytes(Score(Timeline(), tracks)),
+            f"{song}/beat_midi.txt": "".join(f"{beat / 2} 0 0\n" for beat in range(26)),
+            f"{song}/chord_midi.txt": "".join(f"{2 * bar} {2 * bar + 2} {'CG'[bar % 2]}:maj\n" for bar in range(6)),
+            f"{song}/key_audio.txt": "0 12 C:maj\n",
+            f"{song}/structure/human_label1.txt": "A6",
+            f"{song}/structure/finalized_chord.txt": "C:maj [0, 4, 7] 0 24\n",
+        }
+    write(tmp_path, files)
+    habits = learn_habits(tmp_path)
+    assert sorted(habits.chords) == [(0, ""), (7, "")]
+    ((start, rung),) = [tuple(zip(*((note[0], note[2]) for note in own.notes), strict=True)) for own in habits.figures]
+    assert (start, rung) == ((0, 4, 4, 8, 8, 12), (0, 2, 4, 3, 5, 4))
 
 
 def test_the_rock_corpus_joins_stress_to_notes_by_onset(tmp_path):

@@ -19,6 +19,7 @@ from models.transcription.pitch import PitchTrack
 from tests.making import score_of
 from tests.making import sung as sung_in
 from tests.recordings import BAR, BEAT, FIRST_LINE, LINES, RATE, ask, band, part, read, saved, vocal
+from tests.recordings import sung as sung_line
 
 NEW = "You dance across the water"
 
@@ -79,6 +80,11 @@ def test_words_that_stay_keep_their_samples(edit):
     changed = np.flatnonzero(new != vocal()) / RATE / BEAT
     assert 1.5 < changed[0] < 2 and 2.8 < changed[-1] < 3.2
     assert words_in(part(new, *FIRST_LINE)) == "i run along the river"
+
+
+def test_a_part_of_one_long_note_takes_words_too(edit):
+    new, _ = edit(sung_line("ah " * 8, [64] * 8), 1.5, 3.5, lyrics_text="hold me", source="vocal")
+    assert words_in(part(new, 1.5, 3.5)) == "hold me"
 
 
 def test_misheard_words_can_be_corrected_and_the_same_words_are_refused(edit):

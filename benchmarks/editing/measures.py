@@ -41,6 +41,10 @@ def likeness(samples: Floats, recordings: list[Path]) -> float:
     return float(voice_print(samples) @ centre / np.linalg.norm(centre))
 
 
+def vocoded(samples: Floats) -> Floats:
+    return pyworld.synthesize(*pyworld.wav2world(samples.mean(axis=1, dtype=float), RATE), RATE)[:, None]
+
+
 def cents_apart(old: Floats, new: Floats) -> Floats:
     """For each 10 ms in which WORLD's Harvest finds a pitch in both."""
     a, b = (pyworld.harvest(speech(each).astype(float), transcripts.RATE, frame_period=10)[0] for each in (old, new))

@@ -84,17 +84,22 @@ class Bench:
             for pair in zip(lyrics, heard, strict=True) if self.show else ():
                 print("    {} -> {}".format(*pair))
 
-    def stem(self, other_line: bool = False, **options: object) -> Tally:
+    def stem(self, other_line: bool = False, stock: bool = False, **options: object) -> Tally:
         tally = Tally()
         for track in tracks(self.ravdess, self.split, 6 if self.split == "validation" else 3, self.chance):
             own = track.clip.name.split("-")[4]
             old_line, other = RAVDESS_LINES[own], RAVDESS_LINES["01" if own == "02" else "02"]
             line = other if other_line else self.words.like(old_line, self.chance)
+            options |= {"voice": ("high", "low")[int(track.clip.stem[-2:]) % 2]} if stock else {}
             whole = self.edit(tally, track.samples, track.start, track.end, "vocal", lyrics_text=line, **options)
             old, new = (cut(each, track.start, track.end) for each in (track.samples, whole))
             tally.clips["PER"].append((line, measures.speech(new)))
             tally.add("likeness", measures.likeness(new, track.others))
             tally.add("likeness, unedited", measures.likeness(old, track.others))
+            if stock:  # about the most that any vocoder could keep
+                tally.add(
+                    "likeness, unedited but through WORLD", measures.likeness(measures.vocoded(old), track.others)
+                )
             if "new_tune" not in options:
                 tally.add("cents from the old pitch, median of a line", np.median(measures.cents_apart(old, new)))
             tally.joins(track.samples, whole, track.start, track.end)
@@ -124,6 +129,7 @@ class Bench:
             new, parts = cut(whole, *span), np.stack([cut(music, *span), cut(voice, *span)], axis=-1)
             gains = np.linalg.lstsq(parts.reshape(-1, 2), new.ravel())[0]
             tally.add("backing, dB", 20 * np.log10(abs(gains[0])))
+            tally.add("backing within 1 dB", abs(tally.figures["backing, dB"][-1]) <= 1)
             tally.add("old vocal, dB", 20 * np.log10(abs(gains[1])))
             tally.add("new vocal against the old, dB", lufs(new - parts @ gains) - lufs(parts[..., 1]))
             tally.clips["PER"].append((line, measures.speech(new)))
@@ -171,7 +177,7 @@ class Bench:
 
 PARTS: dict[str, tuple[str, Callable[[Bench], Tally]]] = {
     "stem": ("All words new, on a stem", Bench.stem),
-    "stock": ("The same in a stock voice", lambda bench: bench.stem(voice="high")),
+    "stock": ("The same in a stock voice", lambda bench: bench.stem(stock=True)),
     "swap": ("Two words of six new, on a stem", lambda bench: bench.stem(other_line=True)),
     "tune": ("New words and a new tune, on a stem", lambda bench: bench.stem(new_tune=True)),
     "song": ("All words new, in a finished song", Bench.song),

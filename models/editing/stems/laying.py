@@ -28,6 +28,8 @@ def laid_on(notes: Sequence[Note], lines: Sequence[Sequence[Word]], notices: lis
     words = [word for line in lines for word in line]
     syllables, had = syllable_count(words), sum(note.lyric != HOLD for note in notes)
     text = " ".join(word.text for word in words)[:80]
+    if not notes:
+        raise InputError("start", f'no note is heard to sing "{text}" on; select whole notes, or add --new-tune')
     if syllables > max(had, min(sum(note.length for note in notes) / _QUICKEST, 3 * len(notes) + 1)):
         problem = f'"{text}" has {syllables} syllables where {had} are sung, which is too many to fit'
         raise InputError("lyrics", f"{problem}; use fewer words, a longer region, or --new-tune")

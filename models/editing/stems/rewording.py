@@ -23,6 +23,7 @@ from models.transcription.phones import FRAME
 from models.transcription.whisper import HOP
 
 _NEAR = 0.14  # seconds between a note and the vowel that starts it
+_OWN_NOTE = 0.4  # seconds of a note that make it the region's, however far it goes outside
 _JOIN, _EARLY = 0.02, 0.06  # seconds of a fade, and by which a word may start before it is heard to
 # Decibels from the singer's usual. Where a separated voice dips further, it is the separator that has lost it.
 _LEVELS, _LEVELS_IF_SEPARATED = (-24.0, 9.0), (-3.0, 2.0)
@@ -43,8 +44,8 @@ class Rewording:
         lyrics = {max(start, passage.start): "" for word in passage.old for start in word.vowel_starts}
         sounds = [(word.start, word.end) for word in passage.old]
         for note in self._sung_notes:
-            if passage.start < (note.start + note.end) / 2 < passage.end:
-                start = max(note.start, passage.start)
+            start = max(note.start, passage.start)
+            if min(note.end, passage.end) - start > min(note.length / 2, _OWN_NOTE):
                 if all(abs(start - other) > _NEAR for other in lyrics) and start < passage.end - _NEAR:
                     is_held = any(a < start < b for a, b in sounds[: len(passage.old)]) and start > min(lyrics)
                     lyrics[start] = HOLD if is_held else ""
@@ -95,11 +96,11 @@ class Rewording:
     def _span(self) -> tuple[float, float]:
         """The region, less the ends of notes that belong to the words outside it."""
         start, end = self.context.region.seconds
-        first, last = (self.old[0].start, self.old[-1].end) if self.old else (end, start)
+        first, last = (self.old[0].start, self.old[-1].end) if self.old else (start + _OWN_NOTE, end - _OWN_NOTE)
         for note in self._sung_notes:
-            if note.start < start - _EARLY and note.end > start:
+            if note.start + _EARLY < start < note.end and (self.old or note.end < first):
                 start = max(min(note.end, first), start)
-            if note.start < end < note.end - _EARLY:
+            if note.start < end < note.end - _EARLY and (self.old or note.start > last):
                 end = min(max(note.start, last), end)
         return (start, end) if start < end else self.context.region.seconds
 
