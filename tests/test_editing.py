@@ -83,8 +83,8 @@ def test_words_that_stay_keep_their_samples(edit):
 
 
 def test_a_part_of_one_long_note_takes_words_too(edit):
-    new, _ = edit(sung_line("ah " * 8, [64] * 8), 1.5, 3.5, lyrics_text="hold me", source="vocal")
-    assert words_in(part(new, 1.5, 3.5)) == "hold me"
+    new, _ = edit(sung_line("ah " * 8, [64] * 8), 1.5, 3.5, lyrics_text="stay with me", source="vocal")
+    assert words_in(part(new, 1.5, 3.5)) == "stay with me"
 
 
 def test_misheard_words_can_be_corrected_and_the_same_words_are_refused(edit):

@@ -9,6 +9,7 @@ from itertools import zip_longest
 import numpy as np
 
 from models.editing.isolating import leftover
+from models.editing.unmixing import Stems
 from models.errors import InputError
 from models.music.grid import Floats
 from models.music.timeline import Pulse
@@ -21,7 +22,7 @@ from models.transcription.phones import FRAME
 MARGIN, REACH = 1.5, 120.0  # seconds to each side
 _PIECE = 6.0  # seconds
 _ENOUGH_SINGING, _MOST_PIECES = 10.0, 8  # seconds of it; and pieces with sound that are listened to
-_MOST_RESTORED = 1.5
+_MOST_RESTORED = 1.5  # as a power
 _SPILL = 0.02  # of a mix's power; a separated vocal that is fainter is only what the instruments left in it
 
 
@@ -109,11 +110,11 @@ class Context:
     def vocal_loudness(self, part: slice) -> float:
         """A separator's stems are each too quiet by what they share, so the vocal gets some of that back."""
         rate, vocal = self.region.rate, self.whole_vocal[part]
-        own, lost = (
-            loudness(vocal, rate),
-            loudness(self.samples[part], rate) - loudness(self.samples[part] - vocal, rate),
-        )
-        return float(np.clip(lost, own, _MOST_RESTORED * own)) if self.is_separated else own
+        own = loudness(vocal, rate)
+        if not self.is_separated:
+            return own
+        lost = loudness(self.samples[part], rate) - loudness(self.samples[part] - vocal, rate)
+        return float(np.clip(lost, own, _MOST_RESTORED * own))
 
     @cached_property
     def singing(self) -> Singing:
@@ -142,28 +143,13 @@ class Context:
         """Of any samples of the recording, which start at `first`."""
         if self.source != Source.MIX or not samples.any():
             return samples * (self.source == Source.VOCAL)
-        if stem := self.vocal_stem or self.backing_stem:
-            part = stem.at_rate(first, first + len(samples), self.region.rate)[:, [0, -1]]
-            part = part if samples.shape[1] == 2 else part.mean(axis=1, keepdims=True)
-            return part * self._stem_gains if self.vocal_stem else samples - part * self._stem_gains
-        return separated(samples, self.region.rate, self.split, self.working)
+        if self.is_separated:
+            return separated(samples, self.region.rate, self.split, self.working)
+        return self._stems.vocal_in(samples, first)
 
     @cached_property
-    def _stem_gains(self) -> Floats:
-        """For each channel. A stem is often exported without its fader, its pan or the master's gain."""
-        stem = self.vocal_stem or self.backing_stem
-        assert stem
-        first, stop = (round(second * self.region.rate) for second in self.reach(_PIECE))
-        mix = self.recording.read(first, stop)
-        own, *others = (
-            each.at_rate(first, stop, self.region.rate)[:, [0, -1]] for each in (stem, self.backing_stem) if each
-        )
-        parts = np.stack([own, *others][: 2 if self.vocal_stem else 1], axis=-1)
-        parts = parts if mix.shape[1] == 2 else parts.mean(axis=1, keepdims=True)
-        gains = np.array([np.linalg.lstsq(parts[:, i], mix[:, i])[0][0] for i in range(mix.shape[1])], dtype=np.float32)
-        if power(own) > SILENT and power(parts[..., 0] * gains) < _SPILL * power(mix):
-            raise InputError(stem.option, "this stem is not heard in the mix; export both from the song's start")
-        return gains
+    def _stems(self) -> Stems:
+        return Stems(self.recording, self.vocal_stem, self.backing_stem, self.reach(3 * _PIECE))
 
     def neighbours(self) -> Iterator[tuple[int, int]]:
         """The first sample and the stop of each piece around the window, from the nearest outward."""
@@ -176,10 +162,10 @@ class Context:
     @cached_property
     def singer(self) -> list[Singing]:
         """Enough of the voice to learn its sound from, if there is any: the window's first."""
-        found = [self.singing] if _is_audible(self.vocal, self.samples) else []
-        listened, stem = 0, self.vocal_stem if self.source == Source.ACCOMPANIMENT else None
+        stem = self.vocal_stem if self.source == Source.ACCOMPANIMENT else None
         if self.source == Source.ACCOMPANIMENT and not stem:
             return []
+        found, listened = [self.singing] * _is_audible(self.vocal, self.samples), 0
         for first, stop in [self.region.window] * bool(stem) + list(self.neighbours()):
             if listened == _MOST_PIECES or FRAME * sum(each.sung.sum() for each in found) > _ENOUGH_SINGING:
                 break

@@ -47,9 +47,8 @@ def with_guessed_source(context: Context) -> Context:
             return replace(context, source=Source.ACCOMPANIMENT)
         heard.append((piece[0], Singing(context.vocal_in(*piece), context.region.rate, context.ear)))
     samples, singing = voices[0]
-    return (
-        replace(context, source=Source.VOCAL) if power(samples - singing.samples) < _ALONE * power(samples) else context
-    )
+    is_alone = power(samples - singing.samples) < _ALONE * power(samples)
+    return replace(context, source=Source.VOCAL) if is_alone else context
 
 
 def _has_words(samples: Floats, singing: Singing) -> bool:
