@@ -10,7 +10,7 @@ import numpy as np
 
 from bridge.daws.edits import edit_clips
 from bridge.drafts import LOADING, seed_of, theme_of, warm_models
-from bridge.inputs import read_lyrics, read_pulse, read_selection, score_in
+from bridge.inputs import read_lyrics, read_pulse, read_selection, score_beside, score_in
 from bridge.library import JobFolder
 from bridge.protocol import Message, Value
 from bridge.reporting import Reporter
@@ -67,22 +67,18 @@ class _Job:
             self._deliver(task, take, folder, made)
             self.doing = _LISTENING + (1 - _LISTENING) * made / request.takes, f"Making take {made + 1}"
         if not folder:
-            raise InputError(
-                "audio", "all that would fit the region sounds just as it does now, so nothing was changed"
-            )
+            raise InputError("audio", "all that fits the region sounds just as it does now, so nothing was changed")
         self.reporter.notify([f"The song has material for only {made} of the takes."] * (made < request.takes))
         return {"takes": made, "folder": str(folder.path), **choices}
 
     def _wishes(self) -> Wishes:
         request = self.request
-        with blaming("selection", "it"):
-            played = self.selection.score(as_melody=False) if self.selection and self.selection.clips else None
         return Wishes(
             Wish(theme_of(request, self.seed), request.rhyme, request.effort),
             Change(request.change),
             read_lyrics(request),
             score_in(request.melody, "melody", as_melody=True) if request.melody else None,
-            played if played and played.tracks else None,
+            partial(score_beside, self.selection),
             named_voice(request.voice, self.settings, self.reporter) if request.voice else None,
             request.range,
             request.key,
@@ -99,11 +95,6 @@ class _Job:
         context = Context(recording, region, source, ear, split, self._working, pulse)
         editor.check_sound(context)
         context = context if request.source else editor.with_guessed_source(context)
-        others = (
-            [sound for sound in self.selection.sounds if sound.plain and not sound.chosen] if self.selection else []
-        )
-        if context.source == Source.VOCAL and others:
-            backing = backing or self.files.enter_context(playing("selection", pieces_of(others)))
         return replace(context, vocal_stem=vocal, backing_stem=backing) if vocal or backing else context
 
     def _region(self) -> tuple[Recording, Region]:

@@ -29,9 +29,7 @@ def read_selection(request: TimedRequest) -> Selection | None:
 def read_score(request: MidiRequest) -> Score:
     as_melody = isinstance(request, OwnMelody)
     if selection := read_selection(request):
-        with blaming("selection", "it"):
-            score = selection.score(as_melody)
-        return score if score.tracks else _with_audio(score, selection, as_melody)
+        return _score_of(selection, as_melody)
     if request.file:
         return score_in(request.file, request.subject, as_melody, read_pulse(request))
     timeline = _typed_timeline(request)
@@ -55,7 +53,21 @@ def score_in(path: Path, option: str, as_melody: bool, pulse: Pulse = None) -> S
         return score_of_recording(recording, as_melody, pulse)
 
 
-def _with_audio(score: Score, selection: Selection, as_melody: bool) -> Score:
+def score_beside(selection: Selection | None) -> Score | None:
+    """Of what plays with the audio that is to be edited."""
+    if not selection:
+        return None
+    others = selection.model_copy(update={"sounds": [s for s in selection.sounds if s.plain and not s.chosen]})
+    with blaming("selection", "it"):
+        has_notes = bool(selection.score(as_melody=False).tracks)
+    return _score_of(others, as_melody=False) if has_notes or others.sounds else None
+
+
+def _score_of(selection: Selection, as_melody: bool) -> Score:
+    with blaming("selection", "it"):
+        score = selection.score(as_melody)
+    if score.tracks:
+        return score
     from models.recording import pieces_of, playing
     from models.transcribing import score_of_recording
 

@@ -10,7 +10,8 @@ from models.music.keys import Key
 from models.music.notes import Note
 from models.music.timeline import Timeline
 
-_TRUST = 1.3  # in the melody, for each beat of it, against the habits of chords
+_TRUST = 2.0  # in the melody, for each beat of it, against the habits of chords
+_STAYING_COSTS = np.array([2.0, 0.7])  # at a barline, and inside a bar; the likeliest run would change too seldom
 _DARING = 0.5  # nats
 
 
@@ -26,7 +27,8 @@ def harmonise(
     habits = shipped_habits()
     bars = [bar for bar in timeline.bars(end) if bar.end > start]
     starts, barlines = zip(*slots(bars), strict=True)
-    sung, moves = sung_in(melody, list(starts), bars[-1].end), np.array(habits.moves)[np.where(barlines, 0, 1)]
+    sung = sung_in(melody, list(starts), bars[-1].end)
+    moves = (habits.moves - _STAYING_COSTS[:, None, None] * np.eye(len(habits.chords)))[np.where(barlines, 0, 1)]
 
     def best(do: int, shaken: Floats | int = 0) -> tuple[float, list[int]]:
         return _likeliest(_TRUST * np.roll(sung, -do, axis=1) @ np.array(habits.sung).T + shaken, moves)

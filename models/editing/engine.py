@@ -32,7 +32,7 @@ class Wishes:
     change: Change = Change.VOCAL
     lyrics: Sequence[TypedLine] = ()
     melody: Score | None = None
-    played: Score | None = None  # MIDI that accompanies the recording
+    played: Callable[[], Score | None] = lambda: None  # what else plays in the DAW; heard only if it is needed
     voice: Voice | None = None  # in place of the recording's own
     pitches: tuple[int, int] | None = None  # the lowest and highest of a new tune
     key: str | None = None

@@ -28,10 +28,10 @@ def flaw(context: Context, candidate: Candidate, window: Floats) -> float:
     seams = sum(_abruptness(edge, rate) for edge in (window[: 2 * margin], window[-2 * margin :]))
     total = candidate.doubt + sequel * context.samples[-margin:].any() + _SEAM_WEIGHT * seams
     if words := " ".join(candidate.lines).split():
-        region = window[context.region.inside]
-        share = min(_HEARD_SECONDS * rate / len(region), 1)
-        opening = as_speech(region[: round(share * len(region))], rate), words[: max(int(0.8 * share * len(words)), 1)]
-        total += _WORDS_WEIGHT * context.ear.whisper.surprise(*opening if share < 1 else (opening[0], words))
+        if (share := _HEARD_SECONDS * rate / (len(window) - 2 * margin)) < 1:
+            words = words[: max(int(0.8 * share * len(words)), 1)]  # those that are surely sung by then
+        heard = as_speech(window[context.region.inside][: _HEARD_SECONDS * rate], rate)
+        total += _WORDS_WEIGHT * context.ear.whisper.surprise(heard, words)
     return float(total)
 
 

@@ -79,9 +79,9 @@ class Sound(_Strict):
     track: str = ""
     files: Annotated[list[str], Field(min_length=1)]  # one, or one for each channel
     start: Annotated[float, Field(ge=-1e5, le=1e5)]  # in the song
-    length: Annotated[float, Field(gt=0, le=1e5)]
+    length: Annotated[float, Field(ge=0, le=1e5)]
     offset: Annotated[float, Field(ge=-1e5, le=1e5)] = 0  # in the file
-    gain: Annotated[float, Field(ge=-100, le=100)] = 1
+    gain: Annotated[float, Field(ge=-1e6, le=1e6)] = 1
     opaque: bool = False  # as for a MIDI clip
     plain: bool = True  # it plays its file as that is: not stretched, transposed, looped or reversed
     chosen: bool = False  # it lies on the track that is to be edited

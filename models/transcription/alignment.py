@@ -55,12 +55,12 @@ def align(words: Sequence[Word], odds: Floats, may_stop: bool = False) -> list[T
         rests.append(len(states))
         states.append(NAMES.index(SILENCE))
     states[-1] = _OTHER
+    if not may_stop and len(states) - len(rests) >= len(odds):
+        raise ValueError("are more than could be sung in that time")
     totals, moves = _search(_scores(odds), np.array(states), rests)
     endings = np.maximum(totals[rests], np.append(-np.inf, totals)[rests])
     if may_stop and (heard := int(np.argmax(endings + _WORD_WORTH * np.arange(len(rests))))) < len(words):
         return align(words[:heard], odds)
-    if not np.isfinite(endings[-1]):
-        raise ValueError("are more than could be sung in that time")
     path = [len(states) - 1 - int(totals[-1] < endings[-1])]
     for row in moves[:0:-1]:
         path.append(path[-1] - int(row[path[-1]]))

@@ -48,10 +48,10 @@ class Harmony:
             first = round((context.region.origin - start) * SPEECH_RATE)
             speech = excerpt(self._around, 0, max(len(self._around), first + len(window)))
             speech[max(first, 0) : first + len(window)] = window[max(-first, 0) :]
-        elif context.backing_stem and not self.wishes.played:
+        elif context.backing_stem:
             speech = context.backing_stem.speech(start, end + context.overhang)
         else:
-            return self.wishes.played
+            return self.wishes.played()
         return score_of_music(as_speech(speech[:, None], SPEECH_RATE), start, context.pulse)
 
     def for_melody(self, chance: np.random.Generator | None = None) -> Heard:

@@ -58,10 +58,9 @@ def drafted(
     """`sung` are pitches that the singer has been heard on. With no lyrics, some are written."""
     region, timeline = task.context.region, heard.accompaniment.timeline
     earliest = timeline.beat(region.start / region.rate + _CONSONANTS)
+    model, pitches = tools.melody_model(), task.wishes.pitches or _range(sung)
     try:
-        take = draft_melody(
-            tools.melody_model(), heard, task.wishes.pitches or _range(sung), lyrics, chance, earliest=earliest
-        )
+        take = draft_melody(model, heard, pitches, lyrics, chance, earliest=earliest)
     except InputError:
         syllables, seconds = sum(len(line.syllables) for line in lyrics), (region.end - region.start) / region.rate
         problem = f"{syllables} syllables are too many to sing in {seconds:.1f} seconds"
