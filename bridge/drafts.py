@@ -25,7 +25,6 @@ from models.melody.passage import PICKUP
 from models.music.grid import TICKS
 from models.preview.mix import Backing, Player
 from models.preview.picture import picture
-from models.preview.recorded import play_recording
 from models.preview.soundfont import SoundFont
 from models.singing import check_length
 from models.warm import WarmModels
@@ -108,6 +107,8 @@ class _Job(TakesJob):
 
     def _player(self, request: DraftRequest) -> Player | None:
         if request.file and is_audio(request.file):
+            from models.preview.recorded import play_recording  # SciPy is slow to import
+
             return partial(play_recording, request.file, request.sample_rate)
         font = request.soundfont or self.settings.soundfont
         return SoundFont(Path(font), request.sample_rate).play if font else None

@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from models.editing.isolating import leftover
+from models.editing.isolating import leftover, restored
 from models.editing.unmixing import Stems
 from models.errors import InputError
 from models.music.grid import Floats
@@ -104,8 +104,15 @@ class Context:
 
     @cached_property
     def whole_vocal(self) -> Floats:
-        """For taking it out: with all that may be the voice, where `vocal` has only what surely is."""
+        """With all that may be the voice, where `vocal` has only what surely is."""
         return self.vocal + leftover(self.backing, self.singing) if self.is_separated else self.vocal
+
+    @cached_property
+    def removal(self) -> Floats:
+        """What to take from the window to leave its backing, with none of the voice and none the quieter."""
+        if not self.is_separated:
+            return self.vocal
+        return self.samples - restored(self.samples - self.whole_vocal, self.whole_vocal, self.region.rate)
 
     def vocal_loudness(self, part: slice) -> float:
         """A separator's stems are each too quiet by what they share, so the vocal gets some of that back."""

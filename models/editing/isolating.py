@@ -1,4 +1,4 @@
-"""The rest of a vocal, which a separator leaves in the backing as faint harmonics that still spell the old words."""
+"""Mending what a separator does: it leaves harmonics that still spell the old words, and takes some backing."""
 
 import numpy as np
 import torch
@@ -6,12 +6,14 @@ from scipy import ndimage
 
 from models.music.grid import Floats
 from models.separation.spectrum import hop_at, spectrum, waveform
-from models.signals import mono
+from models.signals import frame_powers, mono
 from models.transcription.ear import Singing
 
 _HIGHEST = 6000.0  # hertz
 _WIDTH, _WIDENING = 20.0, 0.006  # hertz to each side of a harmonic, and more by this share of its frequency
 _NEIGHBOURS = 19  # bins
+_STEP, _STEPS = 0.05, 4.0  # seconds, and how many of them a gain is smoothed over
+_MOST_GAIN = 1.4
 
 
 def leftover(backing: Floats, singing: Singing) -> Floats:
@@ -29,3 +31,14 @@ def leftover(backing: Floats, singing: Singing) -> Floats:
     shares[:, : len(hertz)] = near * (1 - ndimage.median_filter(heights, (1, _NEIGHBOURS)) / (heights + 1e-20)).clip(0)
     samples: Floats = waveform((spectra * torch.from_numpy(shares))[None], rate, len(backing)).T.numpy()
     return samples
+
+
+def restored(backing: Floats, vocal: Floats, rate: int) -> Floats:
+    """At its old level. The stems lack power by what they have in common, and half of that was the backing's."""
+    hop = round(_STEP * rate)
+    mix, own, other = (
+        ndimage.gaussian_filter1d(frame_powers(part, hop), _STEPS) for part in (backing + vocal, backing, vocal)
+    )
+    gains = np.sqrt(np.clip(1 + (mix - own - other) / (2 * own + 1e-20), 1, _MOST_GAIN**2))
+    curve = np.interp(np.arange(len(backing)), hop * (np.arange(len(gains)) + 0.5), gains).astype(np.float32)
+    return backing * curve[:, None]

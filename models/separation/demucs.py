@@ -19,7 +19,7 @@ def load(device: torch.device, model: str = _MODEL) -> Callable[[Floats, int], F
     try:
         from demucs.api import Separator
     except ImportError as error:
-        raise ValueError(f"Demucs is not installed; add it with `pip install songbridge[demucs]`. {TERMS}") from error
+        raise ValueError(f"Demucs is not installed; add it with `pip install demucs`. {TERMS}") from error
     try:
         with LOADING:
             separator = Separator(model, device=device.type, shifts=0)  # its shifts are random

@@ -34,8 +34,7 @@ class StemsEngine:
 
     @property
     def _removed(self) -> Floats:
-        """A backing that stays has the last of the old voice in it."""
-        return self._context.whole_vocal if self._wishes.change == Change.VOCAL else self._context.vocal
+        return self._context.removal if self._wishes.change == Change.VOCAL else self._context.vocal
 
     @cached_property
     def _rewording(self) -> Rewording | None:
