@@ -151,7 +151,7 @@ def test_an_accompaniment_gets_a_line_with_written_words_and_is_itself_untouched
     (start, end), _, _ = assert_sings(new - band(), replies["take"][0]["midi"])
     assert 4 * BAR < start < end < 8 * BAR
     assert power((new - band()) @ [1, -1]) < 1e-9
-    assert abs(decibels(new - band(), band())) < 1
+    assert 0.5 < decibels(*(part(each, 4 * BAR, 8 * BAR) for each in (new, band()))) < 1.5
 
 
 def test_a_vocal_gets_a_piano_that_fits_its_tune(edit):

@@ -24,6 +24,8 @@ from models.music.prosody import HOLD
 from models.signals import at_loudness, loudness
 from models.transcribing import score_of_melody
 
+_ADDED_VOCAL = 0.39  # its power against the music's, so that the song grows by under 1.5 LU
+
 
 class StemsEngine:
     def __init__(self, task: Task, tools: Tools) -> None:
@@ -100,7 +102,7 @@ class StemsEngine:
                 self._heard = backing, self._harmony.of_backing(backing.samples)
             tune = tunes.drafted(self._task, self._tools, self._heard[1], lyrics, sung, chance)
         dry = self._voicing.sing(tune.moved(SECONDS, -region.origin).lines, region.seconds, manner)
-        level = self._vocal_loudness or loudness(backing.samples, region.rate)
+        level = self._vocal_loudness or _ADDED_VOCAL * loudness(backing.samples[region.inside], region.rate)
         if not level:
             raise InputError("start", "nothing sounds in or near the region to sing with; check the start and the end")
         samples = context.vocal.copy()
