@@ -41,4 +41,5 @@ def restored(backing: Floats, vocal: Floats, rate: int) -> Floats:
     )
     gains = np.sqrt(np.clip(1 + (mix - own - other) / (2 * own + 1e-20), 1, _MOST_GAIN**2))
     curve = np.interp(np.arange(len(backing)), hop * (np.arange(len(gains)) + 0.5), gains).astype(np.float32)
-    return backing * curve[:, None]
+    louder: Floats = backing * curve[:, None]
+    return louder
