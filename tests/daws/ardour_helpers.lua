@@ -45,7 +45,8 @@ end
 
 -- `length` seconds of a file, from `offset` on, at half its level.
 function t.add_audio(track_name, name, position, path, offset, length)
-  Session:new_audio_track(2, 2, nil, 1, track_name, ARDOUR.PresentationInfo.max_order, ARDOUR.TrackMode.Normal, false, false)
+  Session:new_audio_track(2, 2, nil, 1, track_name, ARDOUR.PresentationInfo.max_order,
+    ARDOUR.TrackMode.Normal, false, false)
   local track, paths = t.track(track_name), C.StringVector()
   paths:push_back(path)
   Editor:do_import(paths, Editing.ImportSerializeFiles, Editing.ImportToTrack, ARDOUR.SrcQuality.SrcBest,

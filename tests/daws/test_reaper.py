@@ -268,7 +268,7 @@ def test_audio_is_drafted_on_and_what_an_edit_adds_gets_its_own_tracks(reaper, t
     (piano,), (sound,) = reaper.view("Songbridge piano"), reaper.view("Songbridge backing")
     assert piano["notes"][0][0] == sound["start"] == 0 and len(reaper.view("Lead")) == 1
     reaper.do("edit", [NEW_WORDS, "", "vocal", "", "new_tune; seed=1"])
-    tune, new = reaper.view(VOCAL)[-1]["notes"], reaper.view("Lead")[-1]
+    tune, new = reaper.view(VOCAL)[-1]["notes"], reaper.view("Lead")[0]
     assert_sings(new["path"], new["seconds"], [(0.6 * beat, pitch) for beat, pitch in tune[::20]])
     reaper.run("t.band.selected, t.band.active.D_PLAYRATE = true, 1.1")
     reaper.press("edit", [NEW_WORDS, "", "vocal"])
