@@ -9,7 +9,7 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 from transformers.utils import logging
 
 from models.device import has_fast_bfloat16
-from models.lyrics.spelling import without_accents
+from models.lyrics.spelling import as_ascii
 from models.lyrics.words import read_words
 from models.music.grid import Floats
 
@@ -47,7 +47,7 @@ def phoneme_error_rate(lyrics: Sequence[str], transcripts: Sequence[str], capped
 
 
 def _phonemes(text: str) -> list[str]:
-    english = without_accents(text).replace("’", "'").encode("ascii", "ignore").decode()
+    english = as_ascii(text)
     return [phone.rstrip("012") for word in read_words(english) for phone in word.phones]
 
 

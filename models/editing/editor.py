@@ -13,7 +13,7 @@ from models.editing.splicing import spliced
 from models.editing.stems.engine import StemsEngine
 from models.errors import InputError
 from models.lyrics.sheet import LONGEST_WORD, TypedLine
-from models.lyrics.spelling import without_accents
+from models.lyrics.spelling import as_ascii
 from models.lyrics.words import Word, read_words
 from models.music.grid import Floats
 from models.signals import SILENT, as_speech, power
@@ -71,7 +71,7 @@ def words_in(context: Context, corrected: Sequence[Word] = ()) -> list[TimedWord
         # Whisper knows a mix better than what a separator leaves of one.
         clearest = context.samples if context.is_separated else context.vocal
         text = context.ear.words(as_speech(clearest[context.region.inside], context.region.rate), context.working)
-        english = without_accents(text).replace("’", "'").encode("ascii", "ignore").decode()
+        english = as_ascii(text)
         words = read_words(" ".join(word for word in english.split() if len(word) <= LONGEST_WORD))
     try:
         timed = align(words, context.singing.odds[first:stop], may_stop=not corrected)

@@ -7,6 +7,7 @@ from scipy import ndimage
 from models.music.grid import Floats
 from models.separation.spectrum import hop_at, spectrum, waveform
 from models.signals import frame_powers, mono
+from models.singer.spectrum import hertz_of
 from models.transcription.ear import Singing
 
 _HIGHEST = 6000.0  # hertz
@@ -24,7 +25,7 @@ def leftover(backing: Floats, singing: Singing) -> Floats:
     spectra = spectrum(torch.from_numpy(np.pad(mono(backing), (0, 2 * hop))[None]), rate)[0]
     hertz = np.arange(min(round(_HIGHEST * 2 * hop / rate), hop)) * rate / (2 * hop)
     times, heights = np.arange(len(spectra)) * hop / rate, spectra[:, : len(hertz)].abs().numpy()
-    pitch = 440 * 2 ** ((singing.pitch.pitches(times)[:, None] - 69) / 12)
+    pitch = hertz_of(singing.pitch.pitches(times))[:, None]
     near = np.abs(hertz - pitch * np.maximum(np.rint(hertz / pitch), 1)) < _WIDTH + _WIDENING * hertz
     near &= np.interp(times, singing.times, singing.sung)[:, None] > 0.3
     shares = np.zeros(spectra.shape, dtype=np.float32)

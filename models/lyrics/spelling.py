@@ -68,3 +68,8 @@ def _cut(letters: str, before: tuple[int, int], after: tuple[int, int]) -> int:
         return after[0]  # walk-ing, but run-ning and no-thing
     onset = _ONSETS.search(between)
     return before[1] + onset.start() if onset else after[0]
+
+
+def as_ascii(text: str) -> str:
+    """For a transcript, which may stray into other scripts."""
+    return without_accents(text).replace("’", "'").encode("ascii", "ignore").decode()

@@ -13,7 +13,7 @@ from models.singer.articulation import cutting_through, sources, sung_shapes
 from models.singer.contour import loudness_curve, pitch_curve
 from models.singer.expression import Expression, shipped_expression
 from models.singer.phrase import SungPhrase
-from models.singer.spectrum import DECIBEL, between
+from models.singer.spectrum import DECIBEL, between, hertz_of
 from models.singer.timbre import Timbre
 from models.singer.timing import phone_edges, shape_places
 from models.singer.voice import SHAPES, Voice
@@ -73,7 +73,7 @@ def perform(phrase: SungPhrase, delivery: Delivery, imitation: Imitation | None 
         noise = gain * np.exp(envelopes) * between(noise_shares, places[frames]) + breath[frames] * breath_powers
         return vocoder.Spectra(envelopes, gain * between(tone_shares, places[frames]), noise)
 
-    samples = vocoder.synthesize(440 * 2 ** ((pitches - 69) / 12), spectra, rate, chance)[:length]
+    samples = vocoder.synthesize(hertz_of(pitches), spectra, rate, chance)[:length]
     return samples * np.float32(CEILING / max(np.abs(samples).max(initial=0), CEILING))
 
 

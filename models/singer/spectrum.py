@@ -13,6 +13,17 @@ CENTRES: Floats = 700 * np.expm1(np.linspace(0, _TOP_MEL, BANDS))  # hertz
 WIDTHS = np.gradient(CENTRES).astype(np.float32)
 
 
+def hertz_of(pitches: Floats) -> Floats:
+    """From MIDI note numbers."""
+    hertz: Floats = 440 * 2 ** ((pitches - 69) / 12)
+    return hertz
+
+
+def note_number(hertz: Floats) -> Floats:
+    numbers: Floats = 69 + 12 * np.log2(hertz / 440)
+    return numbers
+
+
 def band_of(hertz: Floats) -> Floats:
     """The fractional index of the band."""
     return np.minimum(np.log1p(hertz / 700) * np.float32((BANDS - 1) / _TOP_MEL), BANDS - 1)

@@ -11,7 +11,7 @@ import soundfile
 
 from models.music.grid import Floats
 from models.singer.analysis import analyse
-from models.singer.spectrum import DECIBEL, FRAME, log_power
+from models.singer.spectrum import DECIBEL, FRAME, log_power, note_number
 
 _LABEL_UNIT = 1e-7  # seconds
 _VOWELS = set("aiueo")
@@ -43,7 +43,7 @@ class Recording:
     @classmethod
     def read(cls, audio: Path, labels: Path) -> "Recording":
         hertz, envelopes = analyse(*soundfile.read(audio))
-        pitches = 69 + 12 * np.log2(np.where(hertz > 0, hertz, np.nan) / 440)
+        pitches = note_number(np.where(hertz > 0, hertz, np.nan))
         levels = log_power(envelopes, lowest=80) / DECIBEL
         return cls(read_phrases(labels), pitches, levels, envelopes.astype(np.float16))
 

@@ -9,7 +9,7 @@ from scipy import fft, ndimage
 
 from models.music.grid import Floats
 from models.signals import SPEECH_RATE
-from models.transcription.pitch import note_number
+from models.singer.spectrum import note_number
 
 FRAME = 0.01  # seconds
 PITCHES = np.arange(28, 96)  # E1 to B6

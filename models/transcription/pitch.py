@@ -10,6 +10,7 @@ from swift_f0 import PitchResult, SwiftF0, segment_notes
 from models.music.grid import Bools, Floats
 from models.music.notes import Note
 from models.signals import SPEECH_RATE
+from models.singer.spectrum import note_number
 
 _LOWEST, _HIGHEST = 65.0, 1400.0  # hertz
 _SURE = 0.5
@@ -57,8 +58,3 @@ class PitchTrack:
         turns = np.exp(2j * np.pi * pitches) @ np.array([note.end - note.start for note in found])
         tuned = np.rint(pitches - np.angle(turns) / (2 * np.pi)).astype(int).tolist()
         return [Note(float(n.start), float(n.end), pitch) for n, pitch in zip(found, tuned, strict=True)]
-
-
-def note_number(hertz: Floats) -> Floats:
-    numbers: Floats = 69 + 12 * np.log2(hertz / 440)
-    return numbers

@@ -16,7 +16,7 @@ from models.signals import mono, resampled
 from models.singer.analysis import envelopes_at
 from models.singer.performance import Delivery, Imitation, perform
 from models.singer.phrasing import phrases
-from models.singer.spectrum import DECIBEL, log_power
+from models.singer.spectrum import DECIBEL, hertz_of, log_power
 from models.singer.timbre import Frames, Timbre
 from models.singer.voice import Voice
 from models.singer.voices import SHIPPED, find_voice, suited_to
@@ -110,5 +110,5 @@ def _shipped(name: str) -> Voice:
 
 def _envelopes(singing: Singing) -> Floats:
     times = singing.times[singing.sung]
-    hertz = 440 * 2 ** ((singing.pitch.pitches(times) - 69) / 12)
+    hertz = hertz_of(singing.pitch.pitches(times))
     return envelopes_at(times, hertz, resampled(mono(singing.samples), singing.rate, _ANALYSIS_RATE), _ANALYSIS_RATE)
