@@ -12,7 +12,9 @@ from benchmarks.scoring import stress_marks
 from benchmarks.traits import traits
 from benchmarks.windows import Window, arguments, windows
 from models.lyrics.sheet import TypedLine, read_sheet
-from models.melody.composer import Brief, Lines, Melody, compose
+from models.melody.brief import Brief, Lines
+from models.melody.composer import Composer
+from models.melody.tune import Melody
 from models.melody.model import MelodyModel
 from models.music.notes import parse_pitch
 from models.training.placeholder import placeholder_syllables

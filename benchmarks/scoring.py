@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from models.lyrics.words import Word
-from models.melody.composer import Melody
+from models.melody.tune import Melody
 from models.music.grid import to_ticks
 from models.music.timeline import Bar
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchmarks.windows import Window
-from models.melody.composer import Melody
+from models.melody.tune import Melody
 from models.music.accompaniment import Accompaniment
 from models.music.grid import TICKS, Floats, Ints, to_ticks
 from models.music.harmony import Change

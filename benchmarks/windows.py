@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from models.melody.composer import Melody
+from models.melody.tune import Melody
 from models.music.accompaniment import Accompaniment
 from models.music.grid import to_ticks
 from models.music.prosody import breaths
@@ -68,4 +68,4 @@ def _as_melody(song: Song, lines: list[range], end: int) -> Melody:
     starts, ends = song.starts[notes], np.minimum(song.ends[notes], end)
     ends[:-1] = np.where(breaths(starts, ends) > 0, ends[:-1], starts[1:])
     own_lines = [range(line.start - notes.start, line.stop - notes.start) for line in lines]
-    return Melody(starts, ends, song.pitches[notes], np.zeros(len(notes), dtype=bool), own_lines)
+    return Melody.of(starts, ends, song.pitches[notes], own_lines)

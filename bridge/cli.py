@@ -73,7 +73,7 @@ def _add_options(command: argparse.ArgumentParser, kind: type[Options], names: S
             command.add_argument(flag, action="store_const", const="true", help=field.description)
         elif field.title:
             default = f" (default: {field.default})" if field.default else ""
-            command.add_argument(flag, metavar=field.title, help=f"{field.description}{default}")
+            command.add_argument(flag, metavar=field.title, help=f"{field.description}{default}".replace("%", "%%"))
 
 
 def _request(settings: Settings, kind: type[Request], **options: str | None) -> int:

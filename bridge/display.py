@@ -9,6 +9,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+from bridge.options import FORMATS
 from bridge.protocol import Message, Value
 
 _BARS_A_ROW = 4
@@ -54,6 +55,8 @@ class Display:
                 _print([f"Source: {values['source']}{guessed}", *words])
             case "take" if values["stage"] == "audio":
                 _print(_edit(values))
+            case "take" if values["stage"] == "export":
+                _print(_formats(values))
             case "notice":
                 _print([str(values["text"])])
             case "take" if "picture" in values or "audio" in values:  # not the notes that come ahead of their words
@@ -76,10 +79,14 @@ def _take(values: Mapping[str, Value]) -> list[str]:
     """What this stage adds."""
     if "audio" not in values:
         lines = Path(str(values["text"])).read_text(encoding="utf-8").splitlines() if "text" in values else []
-        rows = [*(f"  {line}" for line in lines), f"Picture: {values['picture']}"]
+        rows = [*(f"  {line}" for line in lines), f"Picture: {values['picture']}", *_formats(values)]
         return ["", f"Take {values['take']}: {values['midi']}", *rows]
     title = "Voice" if "midi" in values else f"Take {values['take']}"
     return [f"{title}: {values['audio']}", *([f"Preview: {values['preview']}"] if "preview" in values else [])]
+
+
+def _formats(values: Mapping[str, Value]) -> list[str]:
+    return [f"{name}: {values[name]}" for name in FORMATS if name in values]
 
 
 def _edit(values: Mapping[str, Value]) -> list[str]:
@@ -93,7 +100,7 @@ def _heard(values: Mapping[str, Value]) -> list[str]:
     names = {
         "tracks": "Tracks",
         "left_out": "Left out",
-        "sections": "Sections",
+        "sections": f"Sections, from the {values.get('sections_from')}",
         "tempo": "Tempo",
         "swing": "Swing",
         "key": "Key",

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from bridge.daws.edits import edit_clips
-from bridge.drafts import LOADING, seed_of, theme_of, warm_models
 from bridge.inputs import read_lyrics, read_pulse, read_selection, score_beside, score_in
 from bridge.library import JobFolder
 from bridge.protocol import Message, Value
@@ -18,6 +17,7 @@ from bridge.requests import LONGEST_REGION, SHORTEST_REGION, EditRequest
 from bridge.settings import Settings
 from bridge.stems import chosen_split
 from bridge.takes import named_voice
+from bridge.writing import LOADING, seed_of, warm_models, wish_of
 from models.editing import editor
 from models.editing.context import Context, Region, Source
 from models.editing.engine import Candidate, Change, Task, Tools, Wishes
@@ -25,7 +25,7 @@ from models.editing.writing import write_region, write_whole
 from models.errors import InputError, blaming
 from models.files import write_atomically
 from models.lyrics.sheet import read_line
-from models.lyrics.writer import LyricWriter, Wish
+from models.lyrics.writer import LyricWriter
 from models.music.midi import midi_bytes
 from models.preview.soundfont import SoundFont
 from models.recording import Piece, Recording, pieces_of, playing
@@ -74,9 +74,9 @@ class _Job:
     def _wishes(self) -> Wishes:
         request = self.request
         return Wishes(
-            Wish(theme_of(request, self.seed), request.rhyme, request.effort),
+            wish_of(request, self.seed),
             Change(request.change),
-            read_lyrics(request),
+            read_lyrics(request, self.reporter.notify),
             score_in(request.melody, "melody", as_melody=True) if request.melody else None,
             partial(score_beside, self.selection),
             named_voice(request.voice, self.settings, self.reporter) if request.voice else None,

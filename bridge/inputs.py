@@ -1,5 +1,6 @@
 """Reading what a request names."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -7,7 +8,8 @@ from pathlib import Path
 from bridge.options import is_audio
 from bridge.requests import MOST_LYRIC_CHARACTERS, MidiRequest, OwnMelody, OwnWords, TimedRequest
 from models.errors import InputError, blaming
-from models.lyrics.sheet import TypedLine, read_sheet
+from models.lyrics.english import is_foreign
+from models.lyrics.sheet import Stanza, TypedLine, read_stanzas
 from models.music.inline import parse_meters, parse_notes, parse_tempos
 from models.music.midi import Score, Track, parse_midi, within_limits
 from models.music.selection import Selection
@@ -15,6 +17,8 @@ from models.music.timeline import Pulse, Timeline
 
 MOST_MIDI_BYTES = 4_000_000
 _KEY_CONTEXT = 20  # seconds of audio to each side of a selection
+
+Notify = Callable[[Sequence[str]], None]
 
 # Another take of the same accompaniment need not parse it again.
 _parse_midi = lru_cache(maxsize=4)(parse_midi)
@@ -29,7 +33,7 @@ def read_selection(request: TimedRequest) -> Selection | None:
 def read_score(request: MidiRequest) -> Score:
     as_melody = isinstance(request, OwnMelody)
     if selection := read_selection(request):
-        return _score_of(selection, as_melody)
+        return score_of(selection, as_melody)
     if request.file:
         return score_in(request.file, request.subject, as_melody, read_pulse(request))
     timeline = _typed_timeline(request)
@@ -59,11 +63,11 @@ def score_beside(selection: Selection | None) -> Score | None:
         return None
     others = selection.model_copy(update={"sounds": [s for s in selection.sounds if s.plain and not s.chosen]})
     with blaming("selection", "it"):
-        has_notes = bool(selection.score(as_melody=False).tracks)
-    return _score_of(others, as_melody=False) if has_notes or others.sounds else None
+        score = selection.score(as_melody=False)
+    return score if score.tracks else score_of(others, as_melody=False) if others.sounds else None
 
 
-def _score_of(selection: Selection, as_melody: bool) -> Score:
+def score_of(selection: Selection, as_melody: bool) -> Score:
     with blaming("selection", "it"):
         score = selection.score(as_melody)
     if score.tracks:
@@ -93,18 +97,28 @@ def _typed_timeline(request: TimedRequest) -> Timeline:
         return Timeline(tempos, parse_meters(request.meter or "4/4"))
 
 
-def read_lyrics(request: OwnWords) -> list[TypedLine]:
+def read_stanzas_of(request: OwnWords, notify: Notify) -> list[Stanza]:
     """Empty if the request has no words of its own."""
-    if not request.lyrics:
-        return [] if request.lyrics_text is None else read_sheet(request.lyrics_text)
-    with blaming("lyrics", request.lyrics.name):
+    text = read_lyrics_file(request.lyrics) if request.lyrics else request.lyrics_text
+    stanzas = [] if text is None else read_stanzas(text)
+    foreign = {line.text: None for stanza in stanzas for line in stanza.lines if is_foreign(line.words)}
+    notify([f'"{text}" is not English, and is sounded out as if it were.' for text in foreign])
+    return stanzas
+
+
+def read_lyrics(request: OwnWords, notify: Notify) -> list[TypedLine]:
+    return [line for stanza in read_stanzas_of(request, notify) for line in stanza.lines]
+
+
+def read_lyrics_file(path: Path) -> str:
+    with blaming("lyrics", path.name):
         try:
-            text = _read(request.lyrics, MOST_LYRIC_CHARACTERS).decode("utf-8-sig")
+            text = _read(path, MOST_LYRIC_CHARACTERS).decode("utf-8-sig")
         except UnicodeDecodeError:
             raise ValueError("is not plain UTF-8 text; save it again with that encoding") from None
     if text.startswith("{\\rtf") or "\0" in text:
-        raise InputError("lyrics", f"{request.lyrics.name} is not plain UTF-8 text; save it again as that")
-    return read_sheet(text)
+        raise InputError("lyrics", f"{path.name} is not plain UTF-8 text; save it again as that")
+    return text
 
 
 def _read(path: Path, most_bytes: int) -> bytes:

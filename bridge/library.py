@@ -11,13 +11,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bridge import __version__
+from bridge.options import FORMATS
 from bridge.requests import SavingRequest
 from models.errors import InputError
 from models.files import atomically, write_atomically
 
 FORMAT_VERSION = 1
 # By the name that replies give each. The MIDI file is written after its text, so whoever sees it can rely on both.
-SUFFIXES = {"text": ".txt", "picture": ".svg", "midi": ".mid", "audio": ".wav", "preview": ".preview.wav"}
+SUFFIXES = {"text": ".txt", "picture": ".svg", **FORMATS, "midi": ".mid", "audio": ".wav", "preview": ".preview.wav"}
 EARLY_NOTES = ".notes.mid"
 
 

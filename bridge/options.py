@@ -17,6 +17,17 @@ from models.music.timeline import Meter
 _PATHS = ("accompaniment", "melody", "audio", "vocal", "lyrics", "melody_model", "soundfont", "out")
 _DASH = r"\s*(?:[-–—:]|\.\.|to)\s*"
 _SINGABLE = range(36, 97)  # C2 to C7
+VOICE_TYPES = {
+    "soprano": "C4-A5", "mezzo": "A3-F5", "alto": "G3-D5", "tenor": "C3-A4", "baritone": "A2-F4", "bass": "E2-D4",
+}  # fmt: skip
+FORMATS = {
+    "musicxml": ".musicxml",
+    "ustx": ".ustx",
+    "lrc": ".lrc",
+    "synthv": ".synthv.mid",
+    "vocaloid": ".vocaloid.mid",
+}
+_AMOUNTS = {"low": 0.15, "medium": 0.5, "high": 0.85}
 
 
 def parse_bars(value: object) -> tuple[int, int]:
@@ -28,13 +39,39 @@ def parse_bars(value: object) -> tuple[int, int]:
 
 
 def parse_voice_range(value: object) -> tuple[int, int]:
-    ends = re.split(_DASH, str(value).strip())
+    text = str(value).strip()
+    ends = re.split(_DASH, VOICE_TYPES.get(re.sub("(?<=mezzo)[- ]?soprano|^contr", "", text.lower()), text))
     if len(ends) != 2:
-        raise ValueError(f"{value!r} is not a range; give the lowest and highest notes, like A3-E5")
+        remedy = f"give the lowest and highest notes, like A3-E5, or one of {', '.join(VOICE_TYPES)}"
+        raise ValueError(f"{value!r} is not a range; {remedy}")
     lowest, highest = map(parse_pitch, ends)
     if lowest not in _SINGABLE or highest not in _SINGABLE or highest - lowest < 5:
         raise ValueError(f"{value!r} must rise by at least a fourth, within C2-C7, like A3-E5")
     return lowest, highest
+
+
+def parse_lines(value: object) -> list[int]:
+    try:
+        spans = list(map(parse_bars, [value] if isinstance(value, float) else parse_names(value)))
+    except ValueError:
+        raise ValueError(f"{value!r} does not number lines; count from 1, like 2 or 1,3-4") from None
+    return sorted({line for first, last in spans[:1000] for line in range(first, last + 1)})
+
+
+def parse_formats(value: object) -> list[str]:
+    names = str(value).lower().replace(",", " ").split()
+    if unknown := [name for name in names if name not in (*FORMATS, "all")]:
+        raise ValueError(f"{unknown[0]!r} is not a format; choose from {', '.join(FORMATS)} and all")
+    return [name for name in FORMATS if name in names or "all" in names]
+
+
+def _amount(value: object) -> float:
+    text = f"{value:f}" if isinstance(value, float) else str(value).strip().lower()
+    number = re.fullmatch(r"(\d{1,3}(?:[.,]\d*)?|\.\d+) ?(%?)", text)
+    amount = float(number[1].replace(",", ".")) / (100 if number[2] else 1) if number else _AMOUNTS.get(text)
+    if amount is None or amount > 1:
+        raise ValueError(f"{value!r} is not an amount; give low, medium or high, 0 to 1, or a percentage like 30%")
+    return amount
 
 
 def parse_rhyme(value: str) -> str:
@@ -88,7 +125,8 @@ def _absolute(path: Path) -> Path:
 
 
 def parse_names(value: object) -> list[str]:
-    return [name.strip() for name in str(value).split(",") if name.strip()]
+    text = f"{value:g}" if isinstance(value, float) else str(value)
+    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def option(default: Any, placeholder: str | None, description: str, **rules: Any) -> Any:
@@ -100,6 +138,9 @@ FullPath = Annotated[Path, AfterValidator(_absolute)]
 Seconds = Annotated[float, BeforeValidator(_seconds)]
 PitchRange = Annotated[tuple[int, int], BeforeValidator(parse_voice_range)]
 Bars = Annotated[tuple[int, int], BeforeValidator(parse_bars)]
+Amount = Annotated[float, BeforeValidator(_amount)]
+Names = Annotated[list[str], BeforeValidator(parse_names)]
+Formats = Annotated[list[str], BeforeValidator(parse_formats)]
 
 
 class Options(BaseModel):

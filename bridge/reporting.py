@@ -7,6 +7,7 @@ from bridge.options import is_audio
 from bridge.protocol import Message, Value
 from bridge.requests import ChordsRequest
 from models.hearing import Heard, hear
+from models.lyrics.sheet import Stanza
 
 _BARS_A_MESSAGE = 32  # keeps a chart inside the smallest datagram that systems allow
 _MOST_NOTICES = 20
@@ -40,10 +41,15 @@ class Reporter:
         return lambda fraction: self.progress(start + share * fraction, text)
 
 
-def hear_and_report(request: ChordsRequest, reporter: Reporter, line_lengths: Sequence[int] = ()) -> Heard:
+def hear_and_report(request: ChordsRequest, reporter: Reporter, stanzas: Sequence[Stanza] = ()) -> Heard:
     score, selection = read_score(request), read_selection(request)
     asked = request.bars or (selection.bars(score) if selection else None)
-    heard = hear(score, asked, request.tracks, request.key, request.chords, line_lengths)
+    heard = hear(score, asked, request.tracks, request.key, request.chords, stanzas, request.sections)
+    report_heard(heard, reporter, with_pulse=is_audio(request.file))
+    return heard
+
+
+def report_heard(heard: Heard, reporter: Reporter, with_pulse: bool = False) -> None:
     accompaniment = heard.accompaniment
     for first in range(0, len(heard.bars), _BARS_A_MESSAGE):
         bars = heard.bars[first : first + _BARS_A_MESSAGE]
@@ -54,13 +60,14 @@ def hear_and_report(request: ChordsRequest, reporter: Reporter, line_lengths: Se
             "numerals": accompaniment.chart(bars, numerals=True),
         }
         if first == 0:
-            values["tempo"] = _pulse(heard) if is_audio(request.file) else ""
+            values["tempo"] = _pulse(heard) if with_pulse else ""
             values["swing"] = str(accompaniment.swing or "")
-            values["sections"] = ", ".join(f"{number}: {name}" for number, name in heard.sections)[:1500]
+            values["sections"] = str(heard.form)[:1500]
+            values["sections_from"] = heard.form.source if values["sections"] else ""
             values["tracks"] = ", ".join(heard.tracks)[:1500]
             values["left_out"] = ", ".join(heard.left_out)[:1500]
         reporter.send(Message("heard", {name: value for name, value in values.items() if value}))
-    return heard
+    reporter.notify(heard.form.notices)
 
 
 def _pulse(heard: Heard) -> str:

@@ -7,15 +7,18 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from bridge.live.controls import Control, parse_controls
 from bridge.options import (
+    Amount,
     Bars,
+    Formats,
     FullPath,
+    Names,
     Options,
     PitchRange,
     Seconds,
     is_audio,
     option,
+    parse_lines,
     parse_live_meter,
-    parse_names,
     parse_rhyme,
     parse_separator,
 )
@@ -24,6 +27,10 @@ from models.music.timeline import Meter
 
 MOST_LYRIC_CHARACTERS = 50_000
 SHORTEST_REGION, LONGEST_REGION = 0.1, 300  # seconds
+
+
+def _lowered(value: object) -> str:
+    return str(value).strip().lower()
 
 
 class Request(Options):
@@ -54,9 +61,7 @@ class TimedRequest(Request):
 
 
 class MidiRequest(TimedRequest):
-    tracks: Annotated[list[str], BeforeValidator(parse_names)] = option(
-        [], "LIST", "the tracks to use, by number or name, with commas between"
-    )
+    tracks: Names = option([], "LIST", "the tracks to use, by number or name, with commas between")
     notes: str | None = option(
         None,
         "TEXT",
@@ -67,8 +72,13 @@ class MidiRequest(TimedRequest):
     @model_validator(mode="after")
     def _has_one_subject(self) -> Self:
         self._at_most_one("selection", self.subject, "notes")
-        if not (self.file or self.notes or self.selection or getattr(self, "chords", None)):
-            others = "notes or chords" if "chords" in type(self).model_fields else "notes"
+        if not (
+            self.file
+            or self.notes
+            or self.selection
+            or (self.subject == "accompaniment" and getattr(self, "chords", None))
+        ):
+            others = "notes or chords" if self.subject == "accompaniment" else "notes"
             raise InputError(self.subject, f"it is missing; name a MIDI or audio file, or give {others}")
         return self
 
@@ -82,8 +92,17 @@ class OwnHarmony(Options):
     )
 
 
-class ChordsRequest(MidiRequest, OwnHarmony):
-    """Show the key and chords that are heard in an accompaniment."""
+class OwnForm(Options):
+    sections: str | None = option(
+        None,
+        "LIST",
+        "the first bar and name of each section (1: intro, 5: verse, 13: chorus), or none",
+        max_length=20_000,
+    )
+
+
+class ChordsRequest(MidiRequest, OwnHarmony, OwnForm):
+    """Show the key, chords and sections that are heard in an accompaniment."""
 
     command = "chords"
     subject = "accompaniment"
@@ -117,14 +136,35 @@ class Theme(Options):
     rhyme: Annotated[str, AfterValidator(parse_rhyme)] = option(
         "AABB", "SCHEME", "the rhyme scheme; X marks a free line"
     )
+    avoid: Names = option(
+        [], "WORDS", "words to leave out, in any of their forms, with commas between", max_length=1000
+    )
     effort: int = option(1, "N", "how widely to search for words, from 1 to 4; more is slower", ge=1, le=4)
     lyrics_model: str | None = option(None, "NAME", "a causal language model, by Hugging Face name or folder")
 
 
-class WritingRequest(TakesRequest, Theme):
-    """What the operations that can write words share."""
+_FORMATS = "musicxml, ustx, lrc, synthv and vocaloid, with commas between, or all"
+
+
+class GuideRequest(TakesRequest):
+    """What the operations that make new notes or words share."""
 
     no_sing: bool = option(False, "", "make no guide vocal or preview")
+    formats: Formats = option([], "LIST", f"other formats to write as well: {_FORMATS}")
+
+
+class WritingRequest(GuideRequest, Theme):
+    """What the operations that can write words share."""
+
+    title: str | None = option(
+        None, "TEXT", "a phrase that must be sung, in the chorus if there is one", max_length=200
+    )
+
+
+class Locks(Options):
+    lock: Names = option(
+        [], "LIST", "words, and lines by number, to keep as they are (porch light, 3)", max_length=1000
+    )
 
 
 class OwnWords(Options):
@@ -136,6 +176,7 @@ class OwnWords(Options):
     @model_validator(mode="after")
     def _has_one_kind_of_words(self) -> Self:
         self._at_most_one("theme", "lyrics", "lyrics_text", "no_lyrics")
+        self._at_most_one("lyrics", "lyrics_text", "no_lyrics", *["title"] * isinstance(self, WritingRequest))
         return self
 
 
@@ -147,7 +188,10 @@ class OwnMelody(MidiRequest):
 
 class VoiceRange(Options):
     range: PitchRange = option(
-        "A3-E5", "A3-E5", "the lowest and highest note to sing; middle C is C4", validate_default=True
+        "A3-E5",
+        "A3-E5",
+        "the lowest and highest note to sing, where middle C is C4, or a voice type such as alto",
+        validate_default=True,
     )
 
 
@@ -156,7 +200,16 @@ class OwnSounds(Options):
     soundfont: FullPath | None = option(None, "FILE", "an .sf2 file to play the accompaniment's notes with")
 
 
-class DraftRequest(WritingRequest, OwnWords, ChordsRequest, VoiceRange, OwnSounds):
+class Composing(OwnSounds):
+    style: Annotated[Literal["pop", "rock", "jazz", "folk", "classical"], BeforeValidator(_lowered)] = option(
+        "pop", "NAME", "the kind of melody: pop, rock, jazz, folk or classical"
+    )
+    density: Amount | None = option(None, "AMOUNT", "how many notes: low, medium, high, or 0 to 1")
+    syncopation: Amount | None = option(None, "AMOUNT", "how often notes are pushed off the beat, likewise")
+    adventurousness: Amount | None = option(None, "AMOUNT", "how far it leaps and strays from the chords, likewise")
+
+
+class DraftRequest(WritingRequest, OwnWords, ChordsRequest, VoiceRange, Composing):
     """Draft a vocal melody with lyrics for an accompaniment, and sing it."""
 
     command = "draft"
@@ -164,7 +217,7 @@ class DraftRequest(WritingRequest, OwnWords, ChordsRequest, VoiceRange, OwnSound
     no_lyrics: bool = option(False, "", 'write the melody only, and sing it to "la"')
 
 
-class WordsRequest(WritingRequest, OwnMelody):
+class WordsRequest(WritingRequest, OwnMelody, Locks):
     """Write lyrics for a melody that exists, and sing them."""
 
     command = "words"
@@ -174,6 +227,83 @@ class SingRequest(TakesRequest, OwnWords, OwnMelody):
     """Sing a melody with its own lyric events, with your words, or to "la"."""
 
     command = "sing"
+
+
+class BackedMelody(OwnMelody, OwnHarmony, OwnForm):
+    accompaniment: FullPath | None = option(
+        None,
+        "FILE",
+        "its accompaniment, as MIDI or audio (default: its other tracks, or the chords that a take recalls)",
+    )
+    backing_tracks: Names = option([], "LIST", "the accompaniment's tracks to use, by number or name")
+
+
+class SomeLines(BackedMelody):
+    bars: Bars | None = option(None, "9-16", "the first and last bar to work on, counted from 1")
+    lines: Annotated[list[int], BeforeValidator(parse_lines)] = option([], "1,3-4", "or the lines, counted from 1")
+    part: str | None = option(None, "NAME", "or a section: verse 2, or chorus for every chorus", max_length=100)
+
+    @model_validator(mode="after")
+    def _has_one_choice(self) -> Self:
+        self._at_most_one("bars", "lines", "part")
+        return self
+
+
+class Reworking(Composing):
+    range: PitchRange | None = option(None, "A3-E5", "the new notes' range, or a voice type (default: the melody's)")
+
+
+class RedoRequest(WritingRequest, OwnWords, SomeLines, Locks, Reworking):
+    """Redo the notes, the words or both in some bars or lines of a melody, and keep the rest as it is."""
+
+    command = "redo"
+
+    change: Literal["notes", "words", "both"] | None = option(
+        None, "PART", "what to make anew: notes, words or both (default: both, or notes if there are no words)"
+    )
+
+    @model_validator(mode="after")
+    def _changes_what_is_given(self) -> Self:
+        for name in ("lyrics", "lyrics_text", "title"):
+            if self.change == "notes" and getattr(self, name):
+                raise InputError(name, "only the notes are to change; leave it out, or give --change both")
+        return self
+
+
+class ContinueRequest(WritingRequest, OwnWords, BackedMelody, Reworking):
+    """Go on from the end of a melody."""
+
+    command = "continue"
+
+    bars: Bars | None = option(None, "9-16", "the bars to write (default: to the end of its eight, or the next eight)")
+    no_lyrics: bool = option(False, "", "write no words, even if the melody has some")
+
+
+class VaryRequest(GuideRequest, SomeLines, Locks, Reworking):
+    """Change a share of a melody's notes, and keep its words."""
+
+    command = "vary"
+
+    amount: Amount = option(0.3, "AMOUNT", "the share of the notes to change, above 0 and up to 1, or like 30%", gt=0)
+
+
+class HarmonyRequest(GuideRequest, SomeLines, OwnSounds):
+    """Write a harmony voice for a melody, on its words."""
+
+    command = "harmony"
+
+    side: Annotated[Literal["above", "below"], BeforeValidator(_lowered)] = option(
+        "above", "SIDE", "above or below the melody"
+    )
+
+
+class ExportRequest(SavingRequest, BackedMelody, OwnWords):
+    """Write a melody as a lead sheet, timed lyrics, or a file for OpenUtau, Synthesizer V or VOCALOID."""
+
+    command = "export"
+
+    formats: Formats = option("all", "LIST", _FORMATS, validate_default=True, min_length=1)
+    title: str | None = option(None, "TEXT", "the song's title (default: its first line)", max_length=200)
 
 
 class AudioRequest(SavingRequest):
@@ -265,5 +395,8 @@ class LiveOptions(VoiceRange):
 
 REQUESTS: dict[str, type[Request]] = {
     kind.command: kind
-    for kind in (DraftRequest, WordsRequest, SingRequest, ChordsRequest, EditRequest, SeparateRequest)
-}
+    for kind in (
+        DraftRequest, WordsRequest, SingRequest, RedoRequest, ContinueRequest, VaryRequest, HarmonyRequest,
+        ExportRequest, ChordsRequest, EditRequest, SeparateRequest,
+    )
+}  # fmt: skip

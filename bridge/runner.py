@@ -2,10 +2,20 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
 
-from bridge.protocol import CANCELLED, Code, Message
+from bridge.protocol import CANCELLED, Code, Message, Value
 from bridge.reporting import Cancelled, Reporter, hear_and_report
-from bridge.requests import ChordsRequest, EditRequest, Request, SeparateRequest, SingRequest, WritingRequest
+from bridge.requests import (
+    ChordsRequest,
+    EditRequest,
+    ExportRequest,
+    GuideRequest,
+    Request,
+    SeparateRequest,
+    SingRequest,
+)
 from bridge.settings import Settings
 from models.errors import InputError
 
@@ -19,10 +29,12 @@ def run(
     reporter = Reporter(send, cancelled)
     try:
         # Each job imports what it needs, so that showing chords and singing do not wait for torch.
-        if isinstance(request, WritingRequest):
-            from bridge.drafts import write_takes
+        if isinstance(request, GuideRequest):
+            return Message("done", _write_takes(request, settings, reporter))
+        if isinstance(request, ExportRequest):
+            from bridge.exports import export_melody
 
-            return Message("done", write_takes(request, settings, reporter))
+            return Message("done", export_melody(request, settings, reporter))
         if isinstance(request, SingRequest):
             from bridge.takes import sing_takes
 
@@ -49,3 +61,20 @@ def run(
     except Exception as error:
         log.exception("The job failed")
         return Message.crash(error)
+
+
+def _write_takes(request: GuideRequest, settings: Settings, reporter: Reporter) -> dict[str, Value]:
+    from bridge import drafts, reworks
+    from bridge.writing import WritingJob
+
+    jobs: dict[str, Callable[[Any, WritingJob], None]] = {
+        "draft": drafts.draft,
+        "words": drafts.words,
+        "redo": reworks.redo,
+        "continue": reworks.go_on,
+        "vary": reworks.vary,
+        "harmony": reworks.harmony,
+    }
+    with ExitStack() as cleanup:
+        jobs[request.command](request, job := WritingJob(request, settings, reporter, cleanup))
+    return job.summary()

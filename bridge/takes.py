@@ -36,6 +36,7 @@ class TakesJob:
         self.memory = PhraseMemory(settings.phrases)
         self._voice: Voice | None = None
         self._placement: Placement | None = None
+        self.tracks: dict[str, str] = {}  # a DAW's tracks for the clips, if they are not the usual ones
 
     def open(self) -> None:
         self.folder = JobFolder(self.settings.takes, self.request, self.choices)
@@ -57,12 +58,15 @@ class TakesJob:
         if self._placement:
             audio = self.folder.file(number, "audio") if self._voice else None
             clips = self._placement.clips(lines, with_notes, audio, self.folder.clip_stem(number))
-            self.reporter.send(Message("clips", {"take": number, **clips}))
+            self.reporter.send(Message("clips", {"take": number, **clips, **self.tracks}))
+
+    def voice_for(self, pitches: Sequence[int]) -> Voice:
+        """The one that was asked for, or else the one that suits these notes."""
+        return named_voice(self.request.voice or suited_to(pitches), self.settings, self.reporter)
 
     def choose_voice(self, pitches: Sequence[int]) -> None:
-        """The one that was asked for, or else the one that suits these notes."""
         name = self.choices["voice"] = self.request.voice or suited_to(pitches)
-        self._voice = named_voice(name, self.settings, self.reporter)
+        self._voice = self.voice_for(pitches)
         if (own := SHIPPED.get(name)) and (outside := sum(pitch not in own.pitches for pitch in pitches)):
             reach = f"The {name} voice is clearest from {own.lowest} to {own.highest}"
             self.reporter.notify([f"{reach}; notes outside that are sung as written ({outside} in all)."])
@@ -78,7 +82,11 @@ class TakesJob:
 def sing_takes(request: SingRequest, settings: Settings, reporter: Reporter) -> dict[str, Value]:
     # The seed is not left to chance, so that lines which have not changed sound as they did.
     seed = request.seed or 0
-    job, score, typed = TakesJob(request, settings, reporter, seed), read_score(request), read_lyrics(request)
+    job, score, typed = (
+        TakesJob(request, settings, reporter, seed),
+        read_score(request),
+        read_lyrics(request, reporter.notify),
+    )
     if not typed and (selection := read_selection(request)) and re.search(r"\w", selection.words):
         typed = read_sheet(selection.words)
     part = VocalPart.of(score, request.tracks)

@@ -16,6 +16,11 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     melody = models.add_parser("melody", help="The melody model. Run it again to resume.")
     melody.add_argument("data", type=Path, help="a folder of unpacked corpora, or of karaoke-style MIDI files")
     melody.set_defaults(run=_melody)
+    critic = models.add_parser("critic", help="The network that ranks the melody model's tunes.")
+    critic.add_argument("data", type=Path, help="a folder as for the melody model")
+    critic.add_argument("--passages", type=_at_least(1), default=5000, metavar="N", help="default: %(default)s")
+    critic.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="default: %(default)s")
+    critic.set_defaults(run=_critic)
     pronunciation = models.add_parser("pronunciation", help="The network that sounds out unknown words.")
     pronunciation.set_defaults(run=_pronunciation)
     usage = models.add_parser("usage", help="The table of how verse uses each word.")
@@ -43,7 +48,7 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
 
     for command in (melody, separator):
         command.add_argument("--tiny", action="store_true", help="a very small model, to try the data out")
-    for command in (melody, pronunciation, usage, voice, expression, separator, phones, arranger):
+    for command in (melody, critic, pronunciation, usage, voice, expression, separator, phones, arranger):
         command.add_argument("--out", type=Path, default=Path("runs"), metavar="DIR", help="default: %(default)s")
     for command, steps in ((melody, 3500), (pronunciation, 7000), (separator, 9000), (phones, 1500)):
         command.add_argument("--steps", type=_at_least(1), default=steps, metavar="N", help="default: %(default)s")
@@ -71,6 +76,15 @@ def _melody(settings: Settings, data: Path, out: Path, steps: int, seed: int, ti
     plan, device = Plan(steps, seed, shape=TINY if tiny else Shape()), choose_device(settings.device)
     weights = train_melody(list(read_songs(data, _report)), out, plan, device, _report)
     _report(f"Wrote {weights}; draft with it through --melody-model")
+    return 0
+
+
+def _critic(settings: Settings, data: Path, out: Path, passages: int, seed: int) -> int:
+    from models.melody.model import MelodyModel
+    from models.training.corpora import read_songs
+    from models.training.critic import train_critic
+
+    _report(f"Wrote {train_critic(list(read_songs(data, _report)), MelodyModel.load(), out, passages, seed, _report)}")
     return 0
 
 

@@ -61,8 +61,8 @@ def _serve(pipe: Connection, cancelled: c_bool, settings: Settings) -> None:
     from tqdm import tqdm
 
     tqdm.set_lock(RLock())  # its default is a semaphore, which would outlive a killed worker
-    from bridge.drafts import warm_models
     from bridge.runner import run
+    from bridge.writing import warm_models
 
     models = warm_models(settings.device)
     models.melody()

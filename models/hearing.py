@@ -1,22 +1,23 @@
-"""Entry point: from a score and the user's corrections to the accompaniment and the bars to write on."""
+"""Entry point: from a score and the user's corrections to the accompaniment, the bars to write on and their form."""
 
-import math
-from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 from models.errors import InputError, blaming
+from models.form.likeness import Likeness
+from models.form.planning import Form, bars_for, plan_form
+from models.form.sections import names_in, parse_sections
+from models.lyrics.sheet import Stanza
 from models.music.accompaniment import Accompaniment
 from models.music.chart import Chart, lay_out, parse_chart, parse_keys
-from models.music.midi import Score, Text, Track
+from models.music.midi import Score, Track
 from models.music.swing import hear_swing
-from models.music.timeline import Bar, Timeline
+from models.music.timeline import Bar
 from models.music.tracks import choose_tracks, is_unpitched, numbered, sounding_notes
 
-MOST_BARS = 1000  # in one draft
+MOST_BARS = 2000  # in one draft
 LONGEST_BAR = 32  # beats
-_SECONDS_A_SYLLABLE, _SECONDS_A_BREATH = 0.27, 0.7
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Heard:
     tracks: list[str]
     left_out: list[str]
     playing: Sequence[Track] = ()  # the tracks that were heard, and the drums
-    sections: Sequence[tuple[int, str]] = ()  # the first bar and the name of each that the asked bars lie in
+    form: Form = field(default_factory=Form)
 
 
 def hear(
@@ -36,16 +37,19 @@ def hear(
     tracks: Sequence[str] = (),
     key: str | None = None,
     chords: str | None = None,
-    line_lengths: Sequence[int] = (),
+    stanzas: Sequence[Stanza] = (),
+    sections: str | None = None,
 ) -> Heard:
     """A score with no tracks only lends its timeline to the typed chords.
 
-    With no bars asked for, they are all that sound, or as many as lines of `line_lengths` syllables need.
+    With no bars asked for, they are all that sound, or as many as the stanzas need.
     """
     with blaming("key"):
         keys = parse_keys(key) if key else None
     with blaming("chords"):
         chart = parse_chart(chords) if chords else []
+    with blaming("sections"):
+        names = parse_sections(sections) if sections else None
     chosen = choose_tracks(score.tracks, tracks) if tracks else [t for t in score.tracks if not is_unpitched(t)]
     notes = [note for track in chosen for note in sounding_notes(track)]
     if not notes and (not chart or None in chart):
@@ -61,10 +65,15 @@ def hear(
         ] or available
     else:
         available = list(islice(timeline.endless_bars(), bars[1] if bars else MOST_BARS))
-        default = available if line_lengths else available[: len(chart)]
-    if line_lengths:
-        default = default[: _bars_needed(line_lengths, default[0], timeline)]
-    asked = _checked(available, bars, default, chart if bars or not line_lengths else [])
+        default = (
+            available[: max(len(chart), max(names) + 7)] if names else available if stanzas else available[: len(chart)]
+        )
+    if names and max(names) > len(available) and (score.tracks or not bars):
+        raise InputError("sections", f"one starts at bar {max(names)}, but there are only {len(available)} bars")
+    names = names_in(score.markers, available) or None if names is None else names
+    if stanzas and not names:
+        default = default[: bars_for(stanzas, default[0], timeline)]
+    asked = _checked(available, bars, default, chart if bars or not stanzas else [])
 
     swing = hear_swing([note for track in score.tracks for note in track.notes], asked)
     if score.tracks:
@@ -73,19 +82,19 @@ def hear(
     else:
         typed = [chord for placed in lay_out(chart, asked).values() for chord in placed]
         accompaniment = Accompaniment.written(typed, timeline, asked[-1].end, keys)
-    names = dict(zip(score.tracks, numbered(score.tracks), strict=True))
-    used, left_out = [names[track] for track in chosen], [name for track, name in names.items() if track not in chosen]
-    playing = [track for track in score.tracks if track in chosen or is_unpitched(track)]
-    return Heard(
-        accompaniment, asked, score.resolution, used, left_out, playing, _sections(score.markers, available, asked)
+    titles = dict(zip(score.tracks, numbered(score.tracks), strict=True))
+    used, left_out = (
+        [titles[track] for track in chosen],
+        [name for track, name in titles.items() if track not in chosen],
     )
-
-
-def _sections(markers: Sequence[Text], bars: Sequence[Bar], asked: Sequence[Bar]) -> list[tuple[int, str]]:
-    """A marker names the bar whose start is nearest."""
-    middles = [(bar.start + bar.end) / 2 for bar in bars]
-    named = {max(bisect_right(middles, marker.start) + 1, asked[0].number): marker.text for marker in markers}
-    return [(number, name) for number, name in named.items() if number <= asked[-1].number]
+    playing = [track for track in score.tracks if track in chosen or is_unpitched(track)]
+    # A typed chart has no intro to be found, since nothing is played in it.
+    may_rest = not bars and bool(score.tracks or stanzas or names)
+    form = plan_form(asked, timeline, names, stanzas, lambda: Likeness.of(accompaniment, playing, asked), not may_rest)
+    if stanzas and not bars:
+        last = max(section.bars[-1].number for section in form.sections if section.lines or not section.role.is_sung)
+        asked = [bar for bar in asked if bar.number <= last]
+    return Heard(accompaniment, asked, score.resolution, used, left_out, playing, form)
 
 
 def _checked(available: list[Bar], bars: tuple[int, int] | None, default: list[Bar], chart: Chart) -> list[Bar]:
@@ -103,9 +112,3 @@ def _checked(available: list[Bar], bars: tuple[int, int] | None, default: list[B
         remedy = "the chart starts at the first asked bar, so shorten it or ask for more bars"
         raise InputError("chords", f"there are {len(chart)} bars of chords for {len(asked)} bars; {remedy}")
     return asked
-
-
-def _bars_needed(line_lengths: Sequence[int], bar: Bar, timeline: Timeline) -> int:
-    two_bars = 2 * bar.meter.bar_length * timeline.seconds_per_beat(bar.start)
-    seconds = (length * _SECONDS_A_SYLLABLE + _SECONDS_A_BREATH for length in line_lengths)
-    return 2 * sum(math.ceil(line / two_bars - 0.15) or 1 for line in seconds)

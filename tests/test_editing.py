@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from bridge.drafts import warm_models
+from bridge.writing import warm_models
 from bridge.requests import EditRequest
 from models.errors import InputError
 from models.music.midi import midi_bytes, parse_midi

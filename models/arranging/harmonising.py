@@ -8,6 +8,7 @@ from models.music.chords import Chord
 from models.music.grid import Floats
 from models.music.keys import Key
 from models.music.notes import Note
+from models.music.smoothing import likeliest_path
 from models.music.timeline import Timeline
 
 _TRUST = 2.0  # in the melody, for each beat of it, against the habits of chords
@@ -29,25 +30,13 @@ def harmonise(
     starts, barlines = zip(*slots(bars), strict=True)
     sung = sung_in(melody, list(starts), bars[-1].end)
     moves = (habits.moves - _STAYING_COSTS[:, None, None] * np.eye(len(habits.chords)))[np.where(barlines, 0, 1)]
+    opening = np.where(np.arange(len(habits.chords)) < 2, 0, -2.0)  # the two commonest are the tonics
 
     def best(do: int, shaken: Floats | int = 0) -> tuple[float, list[int]]:
-        return _likeliest(_TRUST * np.roll(sung, -do, axis=1) @ np.array(habits.sung).T + shaken, moves)
+        return likeliest_path(opening, _TRUST * np.roll(sung, -do, axis=1) @ np.array(habits.sung).T + shaken, moves)
 
     do = key.do if key else max(range(12), key=lambda do: best(do)[0])
     shaken = chance.normal(0, _DARING, (len(starts), len(habits.chords))) if chance else 0
     chosen = (habits.chords[index] for index in best(do, shaken)[1])
     chords = [(beat, Chord((do + root) % 12, quality)) for beat, (root, quality) in zip(starts, chosen, strict=True)]
     return Accompaniment.written(chords, timeline, end, {1: key} if key else None)
-
-
-def _likeliest(fits: Floats, moves: Floats) -> tuple[float, list[int]]:
-    """The odds of the best run of chords, and the run. It sets out from the two commonest, the tonics."""
-    totals, before = np.where(np.arange(fits.shape[1]) < 2, 0, -2.0), []
-    for fit, move in zip(fits, moves, strict=True):
-        options = totals[:, None] + move
-        before.append(options.argmax(axis=0))
-        totals = options.max(axis=0) + fit
-    path = [int(totals.argmax())]
-    for sources in before[:0:-1]:
-        path.append(int(sources[path[-1]]))
-    return float(totals.max()), path[::-1]

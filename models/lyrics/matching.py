@@ -30,6 +30,7 @@ class Matcher:
     holding: Floats
     line_start: Floats  # the worth of starting a line on it
     after_breath: Floats
+    rooms: Sequence[int] = ()  # the most syllables that it can be split for, if time alone does not say
 
     @classmethod
     def of(cls, part: VocalPart, timeline: Timeline) -> "Matcher":
@@ -73,8 +74,8 @@ class Matcher:
                 start -= _KEPT_WORTH * (pieces == before[note].lower())
                 hold[1:] *= bool(before[note])
             start, best = costs[:-1] + start, costs + hold
-            most = min(max(int(self.seconds[note] / _QUICKEST), _ON_ANY_NOTE), _MOST_ON_A_NOTE, total)
-            for count in range(1, most + 1):
+            most = min(max(int(self.seconds[note] / _QUICKEST), _ON_ANY_NOTE), _MOST_ON_A_NOTE)
+            for count in range(1, min(self.rooms[note] if self.rooms else most, total) + 1):
                 inner_lines = lines_opened[count:] - lines_opened[1 : total + 2 - count]
                 splitting = (count - 1) * (_SPLIT_COST + _HASTE * count / self.seconds[note])
                 cost = start[: total + 1 - count] + splitting + _INNER_LINE_COST * inner_lines

@@ -19,8 +19,8 @@ _EXAMPLES = {
 }
 
 
-def prompt(tokenizer: PreTrainedTokenizerBase, theme: str) -> str:
-    """Ends where the first line of the lyric begins."""
+def prompt(tokenizer: PreTrainedTokenizerBase, theme: str, part: str = "verse") -> str:
+    """Ends where the first line of that part of the lyric begins."""
     theme = " ".join(theme.split()).rstrip(".")
     # The theme is the user's text, and must not be able to close its turn.
     for special in tokenizer.all_special_tokens:
@@ -31,9 +31,9 @@ def prompt(tokenizer: PreTrainedTokenizerBase, theme: str) -> str:
     turns = [{"role": "system", "content": _ROLE}]
     for about, verse in _EXAMPLES.items():
         turns += [_asking(about), {"role": "assistant", "content": verse}]
-    turns.append(_asking(theme))
+    turns.append(_asking(theme, part))
     return str(tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True, enable_thinking=False))
 
 
-def _asking(theme: str) -> dict[str, str]:
-    return {"role": "user", "content": f"Write a verse about {theme}."}
+def _asking(theme: str, part: str = "verse") -> dict[str, str]:
+    return {"role": "user", "content": f"Write a {part} about {theme}."}

@@ -1,4 +1,4 @@
-"""A beam search, a word at a time, for one line that fills its phrase.
+"""A beam search, a word at a time, for a line, or a piece of one, that fills its phrase.
 
 The model says which words read well, the phrase says where they can be sung, and verse statistics say
 which words bring a line to a natural end in the notes that are left.
@@ -33,11 +33,16 @@ _LINE_REPEAT_COST, _VERSE_REPEAT_COST, _PAIR_REPEAT_COST = 5.0, 2.5, 3.0
 
 @dataclass(frozen=True)
 class Verse:
-    """Finished lines, as indices into the vocabulary."""
+    """Words are indices into the vocabulary."""
 
     branch: Branch
     lines: tuple[tuple[int, ...], ...] = ()
     score: float = 0.0
+    begun: tuple[int, ...] = ()  # the line that is being written
+    pieces: tuple[tuple[int, ...], ...] = ()  # what each search, or each run of given words, has added
+
+    def with_piece(self, piece: tuple[int, ...], branch: Branch, score: float) -> "Verse":
+        return Verse(branch, self.lines, score, self.begun + piece, (*self.pieces, piece))
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,8 @@ class Goal:
     phrase: Phrase
     favour: Floats  # a bonus for each word
     first_use: Floats  # a further bonus for each word, if the verse does not have it yet
-    rhymes_with: int | None  # an earlier line
+    notes_after: int  # in the line
+    rhymes_with: Callable[[Verse], int] | None  # gives the word
     opens_rhyme: bool
     stops: Sequence[Ints]  # the line should be likely to go on with a token from each
     effort: int
@@ -65,11 +71,12 @@ class LineSearch:
         self.language, self.vocabulary, self.goal = language, vocabulary, goal
         notes = len(goal.phrase)
         self._credit = -_NOTE_CREDIT * np.arange(notes, -1, -1)
+        self._distances = np.minimum(np.arange(DISTANCES) + goal.notes_after, DISTANCES - 1)
 
     def run(self, verses: Sequence[Verse], check: Callable[[], None]) -> list[Verse]:
-        """Each verse with one more line in various ways, best first. `check` may raise to stop the search."""
+        """Each verse with one more piece in various ways, best first. `check` may raise to stop the search."""
         start = np.append(0, np.full(len(self.goal.phrase), -np.inf))
-        beams = [_Beam(verse, verse.branch, (), verse.score, start) for verse in verses]
+        beams = [_Beam(verse, verse.branch, verse.begun, verse.score, start) for verse in verses]
         finished: list[Verse] = []
         while beams:
             check()
@@ -80,7 +87,7 @@ class LineSearch:
             for beam in grown[len(going_on) :]:
                 stop = np.mean([np.logaddexp.reduce(beam.branch.next_odds[tokens]) for tokens in self.goal.stops])
                 score = beam.score + beam.reach[-1] + _STOP_WEIGHT * stop
-                finished.append(Verse(beam.branch, (*beam.verse.lines, beam.words), float(score)))
+                finished.append(beam.verse.with_piece(beam.words[len(beam.verse.begun) :], beam.branch, float(score)))
         return sorted(finished, key=lambda verse: -verse.score)
 
     def _grow(self, proposals: Sequence[_Beam]) -> list[_Beam]:
@@ -100,7 +107,8 @@ class LineSearch:
         patterns = vocabulary.patterns[words]
         guessed = next_odds[:, vocabulary.first_tokens[words, column]] + vocabulary.finish_odds[words, column]
         reach = (np.stack([beam.reach for beam in beams])[:, None, :, None] - self.goal.phrase.costs).max(axis=2)
-        outlook = self._by_distance(reach)[:, patterns] + _DISTANCE_WEIGHT * vocabulary.distance_odds[words]
+        distance_odds = vocabulary.distance_odds[words][:, self._distances]
+        outlook = self._by_distance(reach)[:, patterns] + _DISTANCE_WEIGHT * distance_odds
 
         def best(scores: Floats, promise: Floats, count: int, least: float) -> list[_Beam]:
             each = max(_CHILDREN, count // len(beams))
@@ -133,8 +141,8 @@ class LineSearch:
         vocabulary = self.vocabulary
         promise = next_odds.max(axis=0)[vocabulary.first_tokens[:, column]] + vocabulary.finish_odds[:, column]
         words = np.argpartition(-promise - self.goal.favour - self.goal.first_use, _SHORTLIST)[:_SHORTLIST]
-        if self.goal.rhymes_with is not None:
-            partners = [beam.verse.lines[self.goal.rhymes_with][-1] for beam in beams]
+        if self.goal.rhymes_with:
+            partners = [self.goal.rhymes_with(beam.verse) for beam in beams]
             words = np.append(words, np.flatnonzero(np.isin(vocabulary.rhymes, vocabulary.rhymes[partners])))
         return np.unique(words)
 
@@ -161,13 +169,14 @@ class LineSearch:
         if goal.opens_rhyme:
             bonuses += _RHYME_EASE_WEIGHT * np.minimum(vocabulary.rhyme_ease[words] - _EASY_RHYME, 0)
         for row, beam in zip(bonuses, beams, strict=True):
-            if goal.rhymes_with is not None:
-                partner = beam.verse.lines[goal.rhymes_with][-1]
+            if goal.rhymes_with:
+                partner = goal.rhymes_with(beam.verse)
                 rhyming = vocabulary.rhymes[words] == vocabulary.rhymes[partner]
                 other = vocabulary.names[partner]
                 echoing = [name.endswith(other) or other.endswith(name) for name in vocabulary.names[words[rhyming]]]
                 row[~rhyming] -= _NO_RHYME_COST
                 row[rhyming] -= _SAME_WORD_COST * np.array(echoing)
-            for line in beam.verse.lines[-4:]:
+                row[words == partner] = -np.inf
+            for line in () if goal.notes_after else beam.verse.lines[-4:]:
                 row[words == line[-1]] = -np.inf
         return bonuses

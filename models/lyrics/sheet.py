@@ -2,19 +2,23 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from models.errors import InputError, blaming
+from models.form.roles import Role, read_name, times_in
+from models.lyrics.english import check_english
 from models.lyrics.words import Word, read_words
 from models.music.prosody import Syllable
 
 LONGEST_LINE = 40  # syllables
 LONGEST_WORD = 40  # letters
-_SECTION = r"(pre|post)?[- ]?(verse|chorus)|bridge|intro|outro|refrain|hook|inst(rumental)?|solo"
-_HEADING = re.compile(
-    rf"\[.*\]|\(({_SECTION}) ?\d*\)|({_SECTION}) ?(\d+:?|:)|(pre|post)?[- ]?(verse|chorus)", re.IGNORECASE
-)
+_MOST_STANZAS = 400
+_REMARK = re.compile(r"\[.*?\]")  # a chord, or a word to the singer
+_RUN_IN = re.compile(r"((?:\[[^\]]*\]:?|[^:,]{5,}:)(?: ?\(?(?:[x×] ?\d|\d ?[x×])\)?)?)[* ]*(.*)", re.IGNORECASE)
+_MARKED = re.compile(r"(?!.*(,|\w - ))([({*#=_-].*|.*[:\d]|.*(verse|chorus).*)", re.IGNORECASE)
+_PLAIN_NAME = re.compile(r"bridge|intro|outro|refrain|hook|instrumental|interlude|coda", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,18 @@ class TypedLine:
         return [syllable for word in self.words for syllable in word.syllables]
 
 
+@dataclass(frozen=True)
+class Stanza:
+    name: str = Role.VERSE.value
+    role: Role = Role.VERSE
+    tune: str = Role.VERSE.value  # stanzas that share it are sung to one tune
+    lines: tuple[TypedLine, ...] = ()
+
+    @property
+    def sounds(self) -> list[tuple[str, ...]]:
+        return [word.phones for line in self.lines for word in line.words]
+
+
 def read_line(text: str) -> TypedLine:
     """Raises ValueError for what cannot be sung."""
     if re.search(rf"\w{{{LONGEST_WORD + 1}}}", text):
@@ -35,20 +51,62 @@ def read_line(text: str) -> TypedLine:
 
 
 def read_sheet(text: str) -> list[TypedLine]:
-    """One sung line a row. Blank rows and headings such as [chorus] or "Verse 1:" are not sung."""
-    lines = []
-    for number, row in enumerate(unicodedata.normalize("NFC", text).splitlines(), 1):
-        row = " ".join(row.replace("\ufeff", "").split())
-        if _HEADING.fullmatch(row):
-            continue
-        with blaming("lyrics", f"line {number}:"):
-            line = read_line(row)
-        if len(line.syllables) > LONGEST_LINE:
-            raise InputError(
-                "lyrics", f"line {number} has over {LONGEST_LINE} syllables; start a new row at each breath"
-            )
-        if line.words:
-            lines.append(line)
+    """The lines in the order that they are sung."""
+    return [line for stanza in read_stanzas(text) for line in stanza.lines]
+
+
+def read_stanzas(text: str) -> list[Stanza]:
+    """One sung line a row. Only a heading starts a stanza, and one with no lines under it repeats its namesake."""
+    stanzas: list[Stanza] = []
+    for stanza in _as_written(text):
+        if stanza.role == Role.INSTRUMENTAL and stanza.lines:  # the song goes on after it
+            stanzas += [replace(stanza, lines=()), Stanza(lines=stanza.lines)]
+        elif stanza.lines or not stanza.role.is_sung:
+            stanzas += [stanza] * times_in(stanza.name)
+        elif namesakes := [earlier for earlier in stanzas if earlier.tune == stanza.tune]:
+            numbered = [earlier for earlier in namesakes if earlier.name.lower() == stanza.name.lower()]
+            if numbered or stanza.role != Role.VERSE:
+                stanzas += [replace(stanza, lines=(numbered or namesakes)[-1].lines)] * times_in(stanza.name)
+    lines = [line for stanza in stanzas for line in stanza.lines]
     if not lines:
         raise InputError("lyrics", "there are no words to sing; write one line of the song on each row")
-    return lines
+    if len(stanzas) > _MOST_STANZAS:
+        raise InputError("lyrics", f"there are over {_MOST_STANZAS} sections; draft a part of the song")
+    with blaming("lyrics"):
+        check_english([word for line in lines for word in line.words])
+    return stanzas
+
+
+def _as_written(text: str) -> Iterator[Stanza]:
+    rows = [" ".join(row.replace("\ufeff", "").split()) for row in unicodedata.normalize("NFC", text).splitlines()]
+    has_headings = any(_heading(row, among_others=False)[0] for row in rows)
+    stanza = Stanza()
+    for number, row in enumerate(rows, 1):
+        heading, words = _heading(row, has_headings)
+        if heading:
+            yield stanza
+            stanza = heading
+        with blaming("lyrics", f"line {number}:"):
+            line = read_line(" ".join(_REMARK.sub("", words).split()))
+        if len(line.syllables) > LONGEST_LINE:
+            remedy = "start a new row at each breath"
+            raise InputError("lyrics", f"line {number} has over {LONGEST_LINE} syllables; {remedy}")
+        stanza = replace(stanza, lines=(*stanza.lines, line)) if line.words else stanza
+    yield stanza
+
+
+def _heading(row: str, among_others: bool) -> tuple[Stanza | None, str]:
+    """The stanza that a row starts, and what is left of it to sing.
+
+    A bare "Bridge" could be a line of the song, so it counts only in a sheet with other headings.
+    """
+    if run_in := _RUN_IN.fullmatch(row):
+        name, words = run_in.groups()
+    elif _MARKED.fullmatch(row) or (among_others and _PLAIN_NAME.fullmatch(row)):
+        name, words = row, ""
+    else:
+        return None, row
+    named = read_name(name)
+    if not named or named[0] == Role.PART:  # [A] is a chord
+        return None, row
+    return Stanza(" ".join(re.sub(r"[][(){}*#_=:]", " ", name).split()).strip("- "), *named), words

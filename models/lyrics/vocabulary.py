@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from typing import Any
 
@@ -72,6 +72,7 @@ class Vocabulary:
     distance_odds: Floats  # [word, DISTANCES]: log of how much this word favours each distance
     rarity: Floats  # log of how much rarer than "the" it is
     content: Bools  # carries meaning, so that repeating it is noticed
+    usable: Bools  # or else it is only here because the user wrote it
 
     @classmethod
     def of(cls, language: LanguageModel) -> "Vocabulary":
@@ -80,16 +81,23 @@ class Vocabulary:
         modern = {text for text in spelled if len(text) > 3 and text.isalpha() and text in entries()}
         texts = sorted(usage().keys() | modern | set(_MODERN))
         words = [Word(re.sub(r"^i\b", "I", text), known_phones(text)) for text in texts]
-        return cls._build([COMMA, *(word for word in words if word.phones)], language)
+        return cls._build([COMMA, *(word for word in words if word.phones and _usable(word))], language)
 
-    def spell(self, line: Sequence[int]) -> list[Word]:
+    def spell(self, line: Sequence[int], opens_line: bool = True) -> list[Word]:
         first, *others = (self.words[index] for index in line)
-        return [replace(first, text=_capitalised(first.text)), *others]
+        return [replace(first, text=_capitalised(first.text)) if opens_line else first, *others]
+
+    def index(self, word: Word) -> int:
+        return self._indices[word.text.lower()]
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.names)}
 
     def with_words(self, words: Sequence[Word], language: LanguageModel) -> "Vocabulary":
         """Add names and rare words, such as those of a theme."""
         known = set(self.names)
-        new = [word for word in dict.fromkeys(words) if word.text.lower() not in known and _usable(word)]
+        new = [word for word in dict.fromkeys(words) if word.text.lower() not in known]
         if not new:
             return self
         extra = self._build(new, language)
@@ -97,7 +105,6 @@ class Vocabulary:
 
     @classmethod
     def _build(cls, words: Sequence[Word], language: LanguageModel) -> "Vocabulary":
-        words = list(filter(_usable, words))
         names = [word.text.lower() for word in words]
         inside = language.tokens_after("and", [" " * (word != COMMA) + word.text for word in words])
         opening = language.tokens_after("and\n", [_capitalised(word.text) for word in words])
@@ -124,12 +131,13 @@ class Vocabulary:
             tokens=tokens,
             first_tokens=first_tokens,
             finish_odds=finish_odds,
-            patterns=np.array([_PATTERN_INDEX[word.stresses] for word in words]),
+            patterns=np.array([_PATTERN_INDEX.get(word.stresses, 0) for word in words]),
             rhymes=np.array([hash(rhyme) for rhyme in rhymes]),
             rhyme_ease=np.log1p(np.maximum(np.array([_rhyme_uses()[rhyme] for rhyme in rhymes]) - counts[:, 1], 0)),
             distance_odds=distance_odds,
             rarity=np.log(usage()["the"][0] / uses),
             content=np.array([name not in WEAK_WORDS and name != COMMA.text for name in names]),
+            usable=np.array(list(map(_usable, words))),
         )
 
 

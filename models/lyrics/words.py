@@ -67,14 +67,37 @@ def syllable_count(words: Iterable[Word]) -> int:
     return sum(len(word.stresses) for word in words)
 
 
+def forms_of(text: str) -> set[str]:
+    """In lower case, with its regular endings. Some of them are not words."""
+    word = text.lower()
+    stems = {word, re.sub("(?<=...)(?<!s)s$", "", word)}
+    stems |= {changed for stem in stems for changed in (re.sub("y$", "i", stem), stem + stem[-1])}
+    stems_before_vowels = stems | {stem.removesuffix("e") for stem in stems}
+    return {
+        *(stem + ending for stem in stems for ending in ("", "s", "'s")),
+        *(stem + ending for stem in stems_before_vowels for ending in ("es", "ed", "ing", "in'")),
+    }
+
+
 def read_words(text: str) -> list[Word]:
     """Raises ValueError for letters that English does not use."""
-    words = []
-    for token in _WORD.findall(spell_numbers(text.translate(_PLAIN))):
+    words: list[Word] = []
+    plain = text.translate(_PLAIN)
+    is_shouted = plain.isupper() and " " in plain.strip()
+    for token in _WORD.findall(spell_numbers(plain)):
         if not without_accents(token).isascii():
             raise ValueError(f"{token!r} is not English; Songbridge sings English only")
-        words += [Word(part, pronounce(part)) for part in _unhyphenated(_unquoted(token))]
+        for part in _unhyphenated(_unquoted(token)):
+            words.append(Word(_unshouted(part, is_shouted, is_first=not words), pronounce(part)))
     return words
+
+
+def _unshouted(word: str, is_shouted: bool, is_first: bool) -> str:
+    """Capitals are kept for initials alone."""
+    is_word = known_phones(word.lower()) and "." not in word and (is_shouted or len(word) > 1)
+    if not (word.isupper() and is_word):
+        return word
+    return word.capitalize() if is_first or re.match(r"I\b", word) else word.lower()
 
 
 def _unquoted(token: str) -> str:

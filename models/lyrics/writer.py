@@ -1,6 +1,7 @@
-"""Writes lyrics on a theme for a melody that exists."""
+"""Writes lyrics on a theme for a melody that exists, around any words that are given."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
@@ -12,15 +13,20 @@ from models.lyrics.language import ROOT, Branch, LanguageModel
 from models.lyrics.prompt import prompt
 from models.lyrics.search import Goal, LineSearch, Verse
 from models.lyrics.vocabulary import PATTERNS, Vocabulary
-from models.lyrics.words import Word, read_words
+from models.lyrics.words import Word, forms_of, read_words, syllable_count
 from models.music.grid import Floats
 
 _VERSES = 3  # carried from line to line, each with a last word of its own to rhyme with
-_STANZA = 8  # lines after which the model's context is cut back, so that time stays linear in length
+_RECALLED = 8  # lines after which the model's context is cut back, so that time stays linear in length
+_SUBJECT_LINES, _RECENT_LINES = 2, 3  # what is left: the opening of the first stanza, and the latest
 _CHANCE = 0.35  # how far each word's score is shaken, in nats
 _EXTRA_SYLLABLE_COST = 0.6
 _RARITY_BONUS = 0.03
 _THEME_BONUS = 2.0
+_WORN_COST, _MOST_WORN = 1.0, 3  # for each earlier stanza that used a word
+
+Piece = Phrase | list[Word]  # notes to find words for, or words that are given
+Line = Sequence[Piece]
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,8 @@ class Wish:
     theme: str
     rhyme: str = "AABB"
     effort: int = 1  # how many times the usual number of lines to weigh
+    avoid: Sequence[str] = ()
+    title: str = ""  # a phrase that must be sung
 
 
 def rhyme_partners(scheme: str, lines: int) -> list[int | None]:
@@ -48,65 +56,118 @@ class LyricWriter:
     def __init__(self, language: LanguageModel) -> None:
         self.language = language
         self.vocabulary = Vocabulary.of(language)
-        self._newline, comma, *closers = language.tokens_after("and", ["\n", ",", "\n\n", ".", "!", "?"])
+        self.newline, comma, *closers = language.tokens_after("and", ["\n", ",", "\n\n", ".", "!", "?"])
         ends = [] if language.tokenizer.eos_token_id is None else [language.tokenizer.eos_token_id]
-        self._full_stops = np.unique([*(tokens[0] for tokens in closers), *ends])
-        self._line_stops = np.unique([*self._full_stops, self._newline[0], comma[0]])
-        # The examples are the same for every theme, so the model reads them once.
-        one, other = (language.tokens(prompt(language.tokenizer, theme)) for theme in ("rain", "fire"))
+        self.full_stops = np.unique([*(tokens[0] for tokens in closers), *ends])
+        self.line_stops = np.unique([*self.full_stops, self.newline[0], comma[0]])
+        # The examples are the same for every request, so the model reads them once.
+        one, other = (language.tokens(prompt(language.tokenizer, "rain", part)) for part in ("verse", "chorus"))
         shared = [a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))]
         (self._examples,) = language.keep(language.grow([(ROOT, shared[:-1])]))
 
-    def write(
-        self,
-        phrases: Sequence[Phrase],
-        wish: Wish,
-        chance: np.random.Generator,
-        progress: Callable[[float], None],
-    ) -> list[list[Word]]:
-        """A line of words for each phrase. `progress` is called often, and may raise to stop the work."""
-        theme, theme_words = wish.theme, read_words(wish.theme)
-        vocabulary = self.vocabulary.with_words(theme_words, self.language)
-        named = np.isin(vocabulary.names, [word.text.lower() for word in theme_words])
-        first_use = _THEME_BONUS * (named & vocabulary.content)
-        partners = rhyme_partners(wish.rhyme, len(phrases))
-
-        verses = [Verse(self._read(theme, ""))]
-        for number, phrase in enumerate(phrases):
-            is_last = number + 1 == len(phrases)
-            stops = [self._line_stops, self._full_stops] if is_last else [self._line_stops]
-            goal = Goal(
-                phrase, _favour(vocabulary, chance), first_use, partners[number], number in partners, stops, wish.effort
-            )
-            search = LineSearch(self.language, vocabulary, goal)
-            verses = search.run(verses, partial(progress, number / len(phrases)))
-            if is_last:
-                break
-            if (number + 1) % _STANZA == 0:
-                recent = "".join(line_text(vocabulary.spell(line)) + "\n" for line in verses[0].lines[-4:])
-                verses = [replace(verses[0], branch=self._read(theme, recent + "\n"))]
-            else:
-                verses = self._end_lines(verses)
-        return [vocabulary.spell(line) for line in verses[0].lines]
-
-    def _read(self, theme: str, lyric: str) -> Branch:
-        tokens = self.language.tokens(prompt(self.language.tokenizer, theme) + lyric)
+    def read(self, theme: str, part: str, lyric: str) -> Branch:
+        """It forgets every other branch."""
+        tokens = self.language.tokens(prompt(self.language.tokenizer, theme, part) + lyric)
         (examples,) = self.language.keep([self._examples])
         return self.language.grow([(examples, tokens[len(examples.slots) :])])[0]
 
-    def _end_lines(self, ranked: Sequence[Verse]) -> list[Verse]:
-        by_last_word: dict[int, Verse] = {}
-        for verse in ranked:
-            by_last_word.setdefault(verse.lines[-1][-1], verse)
-        verses = list(by_last_word.values())[:_VERSES]
+
+class Lyric:
+    """One song's words, a stanza at a time. Each stanza hears how the first began, so that they keep to one subject."""
+
+    def __init__(self, writer: LyricWriter, wish: Wish, given: Sequence[Word], chance: np.random.Generator) -> None:
+        """`given` are all the words that its stanzas will be given."""
+        self.writer, self.language, self.wish, self.chance = writer, writer.language, wish, chance
+        theme_words = read_words(wish.theme)
+        vocabulary = self.vocabulary = writer.vocabulary.with_words([*theme_words, *given], self.language)
+        named = np.isin(np.arange(len(vocabulary.names)), list(map(vocabulary.index, theme_words)))
+        self._first_use = _THEME_BONUS * (named & vocabulary.content)
+        avoided = {form for word in wish.avoid for form in forms_of(word)}
+        self._allowed = vocabulary.usable & [name not in avoided for name in vocabulary.names]
+        self._sung: list[tuple[int, ...]] = []
+        self._uses: Counter[int] = Counter()
+
+    def write(self, part: str, lines: Sequence[Line], working: Callable[[int], None]) -> list[list[list[Word]]]:
+        """The words of each piece of each line. `working` is often told the line, and may raise to stop the work."""
+        if any(isinstance(piece, Phrase) for line in lines for piece in line):
+            verse = self._search(part, lines, working)
+            pieces, sung = iter(verse.pieces), verse.lines[-len(lines) :]
+            written = [list(self._spelled(line, pieces)) for line in lines]
+        else:
+            written = [[piece for piece in line if isinstance(piece, list)] for line in lines]
+            sung = tuple(tuple(self.vocabulary.index(word) for piece in line for word in piece) for line in written)
+        self._sung += sung
+        self._uses.update({word for line in sung for word in line})
+        return written
+
+    def _spelled(self, line: Line, found: Iterator[tuple[int, ...]]) -> Iterator[list[Word]]:
+        for number, (piece, words) in enumerate(zip(line, found, strict=False)):
+            yield piece if isinstance(piece, list) else self.vocabulary.spell(words, opens_line=number == 0)
+
+    def _search(self, part: str, lines: Sequence[Line], working: Callable[[int], None]) -> Verse:
+        partners = rhyme_partners(self.wish.rhyme, len(lines))
+        verses = [self._recalling(part, Verse(ROOT, tuple(self._sung[-_RECALLED:])))]
+        for number, line in enumerate(lines):
+            if number:
+                verses = self._ended(verses) if number % _RECALLED else [self._recalling(part, verses[0])]
+            for place, piece in enumerate(line):
+                if isinstance(piece, Phrase):
+                    search = LineSearch(
+                        self.language, self.vocabulary, self._goal(piece, lines, number, place, partners)
+                    )
+                    verses = _varied(search.run(verses, partial(working, number)))
+                else:
+                    verses = self._with_given(verses, piece)
+            verses = [replace(verse, lines=(*verse.lines, verse.begun), begun=()) for verse in verses]
+        return verses[0]
+
+    def _goal(self, phrase: Phrase, lines: Sequence[Line], number: int, place: int, partners: list[int | None]) -> Goal:
+        writer, vocabulary, later = self.writer, self.vocabulary, lines[number][place + 1 :]
+        goal = Goal(phrase, self._favour(), self._first_use, 0, None, False, [writer.line_stops], self.wish.effort)
+        if later and isinstance(later[0], list):
+            notes = sum(syllable_count(piece) if isinstance(piece, list) else len(piece) for piece in later)
+            return replace(goal, notes_after=notes, stops=[vocabulary.first_tokens[vocabulary.index(later[0][0]), :1]])
+        if number + 1 == len(lines):
+            goal = replace(goal, stops=[writer.line_stops, writer.full_stops])
+        answer = lines[partners.index(number)][-1] if number in partners else None
+        if isinstance(answer, list):
+            return replace(goal, rhymes_with=lambda verse: vocabulary.index(answer[-1]))
+        if (partner := partners[number]) is not None:
+            goal = replace(goal, rhymes_with=lambda verse: verse.lines[partner - number][-1])
+        return replace(goal, opens_rhyme=answer is not None)
+
+    def _favour(self) -> Floats:
+        """Left alone, a search picks the blandest words, and the longest, since they fill the notes cheaply."""
+        vocabulary = self.vocabulary
+        extra = np.array([max(len(pattern) - 1, 0) for pattern in PATTERNS])[vocabulary.patterns]
+        favour = _RARITY_BONUS * (np.minimum(vocabulary.rarity, 8) - 4) - _EXTRA_SYLLABLE_COST * extra
+        favour += _CHANCE * self.chance.standard_normal(len(extra))
+        worn = [word for word in self._uses if vocabulary.content[word] and not self._first_use[word]]
+        favour[worn] -= _WORN_COST * np.minimum([self._uses[word] for word in worn], _MOST_WORN)
+        return np.where(self._allowed, favour, -np.inf)
+
+    def _recalling(self, part: str, verse: Verse) -> Verse:
+        opening, recent = self._sung[:_SUBJECT_LINES], verse.lines[-_RECENT_LINES:]
+        recalled = [*(line for line in opening if line not in recent), *recent]
+        lyric = "".join(line_text(self.vocabulary.spell(line)) + "\n" for line in recalled)
+        return replace(verse, branch=self.writer.read(self.wish.theme, part, lyric + "\n" * bool(lyric)))
+
+    def _with_given(self, verses: Sequence[Verse], words: Sequence[Word]) -> list[Verse]:
+        piece, spellings = tuple(map(self.vocabulary.index, words)), self.vocabulary.tokens
+        opens_line = not verses[0].begun
+        tokens = [token for n, word in enumerate(piece) for token in spellings[word, int(opens_line and n == 0)]]
+        branches = self.language.grow([(verse.branch, tokens) for verse in verses])
+        grown = (v.with_piece(piece, b, v.score + b.added_odds) for v, b in zip(verses, branches, strict=True))
+        return sorted(grown, key=lambda verse: -verse.score)
+
+    def _ended(self, verses: Sequence[Verse]) -> list[Verse]:
         branches = self.language.keep([verse.branch for verse in verses])
-        ended = self.language.grow([(branch, self._newline) for branch in branches])
+        ended = self.language.grow([(branch, self.writer.newline) for branch in branches])
         return [replace(verse, branch=branch) for verse, branch in zip(verses, ended, strict=True)]
 
 
-def _favour(vocabulary: Vocabulary, chance: np.random.Generator) -> Floats:
-    """Left alone, a search picks the blandest words, and the longest, since they fill the notes cheaply."""
-    extra = np.array([max(len(pattern) - 1, 0) for pattern in PATTERNS])[vocabulary.patterns]
-    shaken = _CHANCE * chance.standard_normal(len(extra))
-    favour: Floats = _RARITY_BONUS * (np.minimum(vocabulary.rarity, 8) - 4) - _EXTRA_SYLLABLE_COST * extra + shaken
-    return favour
+def _varied(ranked: Sequence[Verse]) -> list[Verse]:
+    by_last_word: dict[int, Verse] = {}
+    for verse in ranked:
+        by_last_word.setdefault(verse.begun[-1], verse)
+    return list(by_last_word.values())[:_VERSES]

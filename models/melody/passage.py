@@ -33,6 +33,9 @@ class Style(IntEnum):
     ART_SONG = 4
 
 
+STYLES = dict(zip(("pop", "rock", "jazz", "folk", "classical"), Style, strict=True))  # as users name them
+
+
 @dataclass(frozen=True)
 class Controls:
     """Each is a level from 1 to CONTROL_LEVELS, or 0 to leave it to the model."""
@@ -110,7 +113,7 @@ class Passage:
     def _harmony(self) -> tuple[Ints, Ints, Floats]:
         """By tick: which change is in force, the key's `do`, and its mode, chord tones and root."""
         changes = self.accompaniment.changes
-        index = np.searchsorted([change.start * TICKS - 0.5 for change in changes], self.song_ticks) - 1
+        index = np.searchsorted(self.accompaniment.change_ticks, self.song_ticks, side="right") - 1
         used = changes[index[0] : index[-1] + 1]
         table = np.zeros((len(used), 25), dtype=np.float32)
         for row, change in zip(table, used, strict=True):

@@ -7,23 +7,21 @@ import torch
 from torch import Tensor
 
 from models.device import one_thread
-from models.melody.leaning import ECHO_GAIN_FOR_WORDS, LEGATO_WORTH, gap_leaning, hold_leaning, pitch_leaning
+from models.melody.brief import Brief
+from models.melody.diction import ECHO_GAIN
+from models.melody.leaning import LEGATO_WORTH, Leaning
 from models.melody.model import MelodyModel
 from models.melody.passage import REACH, Passage
 from models.melody.rules import Rules
 from models.melody.steps import END, LEGATO, LENGTHS, Steps, Tunes
+from models.melody.tune import Melody
 from models.music.grid import SIXTEENTH, Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """Arrays have a row for each new note."""
-
-    onsets: Ints  # passage ticks
-    lengths: Ints  # ticks
-    pitches: Ints
-    holds: Bools
-    strain: float  # nats of the model's own rhythm that the rules overruled
+    melody: Melody  # the new notes; only words open lines in it
+    strain: float  # nats of the model's own choices that the rules overruled
 
 
 def draw(logits: Floats, allowed: Bools, noise: Floats) -> tuple[Ints, Floats]:
@@ -35,22 +33,29 @@ def draw(logits: Floats, allowed: Bools, noise: Floats) -> tuple[Ints, Floats]:
 
 @torch.inference_mode()
 @one_thread()
-def sample(model: MelodyModel, rules: Rules, kept: Tunes, count: int, chance: np.random.Generator) -> list[Candidate]:
+def sample(
+    model: MelodyModel, brief: Brief, rules: Rules, kept: Tunes, count: int, chance: np.random.Generator
+) -> list[Candidate]:
     """Continue `kept`, a single tune that begins with the silent note at the origin."""
-    sampler = _Sampler(model, rules, kept, count, chance)
+    sampler = _Sampler(model, brief, rules, kept, count, chance)
     while not sampler.ended.all():
         sampler.add_note()
     return sampler.candidates()
 
 
 class _Sampler:
-    def __init__(self, model: MelodyModel, rules: Rules, kept: Tunes, count: int, chance: np.random.Generator) -> None:
+    def __init__(
+        self, model: MelodyModel, brief: Brief, rules: Rules, kept: Tunes, count: int, chance: np.random.Generator
+    ) -> None:
         self.model, self.rules, self.chance = model, rules, chance
         self.passage: Passage = rules.passage
         inputs = self.passage.frames(), self.passage.tick_rows(), self.passage.setting_rows()
         self.backing = model.encoder(*(torch.from_numpy(values)[None] for values in inputs))
         self.kept = self.written = kept.onsets.shape[1]
-        room = self.kept + self.passage.length // rules.shortest + 2
+        self.leaning = Leaning(self.passage, brief, kept, count, chance)
+        self.varied = brief.variation
+        most = len(self.varied.melody) if self.varied else (self.passage.length - kept.onsets[0, -1]) // rules.shortest
+        room = self.kept + most + 3
         self.tunes = Tunes(
             *(np.pad(values.repeat(count, axis=0), ((0, 0), (0, room - self.kept))) for values in vars(kept).values())
         )
@@ -60,39 +65,41 @@ class _Sampler:
         self.strain = np.zeros(count)
         self.informed: list[Tensor] = []  # each step's state once the following gap is known
         if self.kept > 1:
-            self._think(Steps(self.passage, self.tunes[:, : self.kept - 1]))
+            # All the tunes share these notes, so the model reads them once.
+            self._think(Steps(self.passage, kept[:, : self.kept - 1]), self.cache[:, :, :1])
+            self.cache[:, :, 1:, :, : self.kept] = self.cache[:, :, :1, :, : self.kept]
 
-    def _think(self, steps: Steps) -> Tensor:
+    def _think(self, steps: Steps, cache: Tensor) -> Tensor:
         onsets = torch.from_numpy(steps.tunes.onsets[:, steps.first :])
-        states: Tensor = self.model(self.backing, torch.from_numpy(steps.rows()), onsets, self.cache, steps.first)
+        states: Tensor = self.model(self.backing, torch.from_numpy(steps.rows()), onsets, cache, steps.first)
         return states
 
-    def _draw(self, logits: Tensor, allowed: Bools) -> tuple[Ints, Floats]:
-        scores = logits[:, 0].numpy()
-        return draw(scores, allowed, self.chance.gumbel(size=scores.shape))
+    def _draw(self, logits: Floats, allowed: Bools) -> tuple[Ints, Floats]:
+        return draw(logits, allowed, self.chance.gumbel(size=logits.shape))
 
     def _choose_holds(self, states: Tensor, tunes: Tunes) -> Bools:
         onsets, sung = tunes.onsets[:, -1], tunes.sung[:, -1]
         holds = np.zeros(len(onsets), dtype=bool)
         if self.rules.syllables and self.written > self.kept:
-            logits = self.model.hold_head(states)[:, 0, 0].numpy() + hold_leaning(self.passage, tunes)
+            logits = self.model.hold_head(states)[:, 0, 0].numpy() + self.leaning.holds(tunes)
             holds = logits > self.chance.logistic(size=len(onsets))
             if holds.any():
-                holds &= self.rules.gaps(onsets, sung, holds).any(axis=1)
+                holds &= self.rules.gaps(self.written - self.kept, onsets, sung, holds).any(axis=1)
         return holds
 
     def add_note(self) -> None:
-        model, tunes, last = self.model, self.tunes, self.written - 1
+        model, tunes, last, note = self.model, self.tunes, self.written - 1, self.written - self.kept
         onsets, sung = tunes.onsets[:, last], tunes.sung[:, last]
         steps = Steps(self.passage, tunes[:, : self.written], first=last)
-        states = self._think(steps)
+        states = self._think(steps, self.cache)
         holds = self._choose_holds(states, steps.tunes)
 
         known = self.backing, states, _column(onsets), _column(holds.astype(np.int64))
         evidence, proposals = map(torch.from_numpy, steps.gap_echo())
-        gap_logits = model.gap_logits(*known, evidence, proposals, ECHO_GAIN_FOR_WORDS if self.rules.syllables else 1.0)
-        gap_logits += torch.from_numpy(gap_leaning(self.passage, steps.tunes, holds))[:, None]
-        gaps, gap_strain = self._draw(gap_logits, self.rules.gaps(onsets, sung, holds))
+        echo_gain = ECHO_GAIN if self.rules.syllables else 1.0
+        gap_logits = model.gap_logits(*known, evidence, proposals, echo_gain)[:, 0].numpy()
+        gap_logits += self.leaning.gaps(steps.tunes, holds)
+        gaps, gap_strain = self._draw(gap_logits, self.rules.gaps(note, onsets, sung, holds))
         self.strain += gap_strain * ~self.ended
         self.ended |= gaps == END
         # A tune that has ended idles on its last note until the others finish.
@@ -103,11 +110,12 @@ class _Sampler:
 
         choices = steps.pitch_choices(next_onsets[:, None])
         described = *choices, *steps.pitch_echo(next_onsets[:, None])
-        pitch_logits = model.pitch_logits(self.informed[-1], *map(torch.from_numpy, described))
-        leaning = pitch_leaning(self.passage, steps.tunes, next_onsets, next_sung, choices.support[:, 0, :, 0])
-        pitch_logits += torch.from_numpy(leaning)[:, None]
-        # The range adds no strain, or the tune that stays nearest the middle would always be chosen.
-        pitches, _ = self._draw(pitch_logits, self.rules.pitches(next_onsets))
+        pitch_logits = model.pitch_logits(self.informed[-1], *map(torch.from_numpy, described))[:, 0].numpy()
+        chord_tones = choices.support[:, 0, :, 0]
+        pitch_logits += self.leaning.pitches(steps.tunes, next_onsets, next_sung, chord_tones)
+        pitches, pitch_strain = self._draw(pitch_logits, self.rules.pitches(note, next_onsets))
+        if self.varied:  # the range alone adds none, or the tune that stays nearest the middle would always be chosen
+            self.strain += pitch_strain * ~self.ended
 
         tunes.onsets[:, self.written], tunes.heights[:, self.written] = next_onsets, pitches - REACH
         tunes.sung[:, self.written] = next_sung
@@ -129,7 +137,9 @@ class _Sampler:
             classes, _ = draw(length_logits[tune, : len(onsets)], self.rules.lengths(gaps, joined), noise)
             lengths = np.where(classes == LEGATO, gaps, SIXTEENTH * classes)
             pitches = self.tunes.heights[tune, new] + self.passage.centre
-            candidates.append(Candidate(onsets, lengths, pitches, holds, float(self.strain[tune])))
+            starts, opens = onsets + self.passage.origin, self.passage.syllables.starts_line[sung - 1] & ~holds
+            melody = Melody(starts, starts + lengths, pitches, holds, opens)
+            candidates.append(Candidate(melody, float(self.strain[tune])))
         return candidates
 
 

@@ -3,13 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from models.music.chart import Chart, lay_out, write_bar
 from models.music.chords import Chord
-from models.music.grid import SIXTEENTH, TICKS, Grid, to_ticks
+from models.music.grid import SIXTEENTH, TICKS, Grid, Ints, to_ticks
 from models.music.harmony import Change, Texture, hear_chords, keys_of_bars
 from models.music.keys import Key, hear_keys
 from models.music.notes import Note
@@ -69,6 +70,13 @@ class Accompaniment:
             return self
         texture = replace(self.texture, chroma=self.texture.chroma * pitched, bass=self.texture.bass * pitched)
         return replace(self, changes=_in_keys(chords, self.bars, keys), texture=texture)
+
+    def changes_at(self, ticks: Ints) -> list[Change]:
+        return [self.changes[index] for index in np.searchsorted(self.change_ticks, np.maximum(ticks, 0), "right") - 1]
+
+    @cached_property
+    def change_ticks(self) -> Ints:
+        return np.array([to_ticks(change.start) for change in self.changes])
 
     def changes_in(self, bar: Bar) -> list[Change]:
         """The harmony at the start of the bar, and each change inside it."""

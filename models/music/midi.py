@@ -16,6 +16,7 @@ MAX_BEATS = 20_000
 MAX_BARS = 10_000
 _BANK, _SUSTAIN = 0, 64
 _CLIP_RESOLUTION = 1920  # ticks a beat, as in Ardour
+_MEMO = b"\x7dSongbridge"  # it opens our sequencer-specific event, with the id that is free for anyone's use
 
 _Event = tuple[float, mido.Message | mido.MetaMessage]  # with its beat
 
@@ -60,6 +61,7 @@ class Score:
     lyrics: list[list[Text]] = field(default_factory=list)  # a list for each track and kind of text event
     resolution: int = 480  # ticks a beat
     markers: list[Text] = field(default_factory=list)  # the names of sections, in order
+    memo: bytes = b""  # a take's record of how it was drafted
 
     @property
     def end(self) -> float:
@@ -103,6 +105,7 @@ class _Reader:
         self.tracks: list[Track] = []
         self.lyrics: list[list[Text]] = []
         self.markers: list[Text] = []
+        self.memo = b""
 
     def read_track(self, events: mido.MidiTrack) -> None:
         name = _utf8(events.name).strip("\0 ")
@@ -136,6 +139,8 @@ class _Reader:
                     self.meters[barline] = Meter(barline, event.numerator, event.denominator)
                 case "marker" if name_of_section := _utf8(event.text).strip("\0 "):
                     self.markers.append(Text(beat, name_of_section))
+                case "sequencer_specific" if tick == 0 and bytes(event.data).startswith(_MEMO):
+                    self.memo = bytes(event.data).removeprefix(_MEMO)
                 case "lyrics" | "text":
                     texts[event.type].append(Text(beat, _utf8(event.text).replace("\0", ""), event.type == "lyrics"))
         for (channel, pitch), unreleased in held.items():
@@ -154,7 +159,7 @@ class _Reader:
             tuple(self.meters[beat] for beat in sorted(self.meters)),
         )
         markers = sorted(self.markers, key=lambda marker: marker.start)
-        return Score(timeline, self.tracks, self.lyrics, self.resolution, markers)
+        return Score(timeline, self.tracks, self.lyrics, self.resolution, markers, self.memo)
 
 
 def _utf8(text: str) -> str:
@@ -164,7 +169,8 @@ def _utf8(text: str) -> str:
 
 def midi_bytes(score: Score) -> bytes:
     """A type 1 file: the tempo map and meters, then each track with its notes' lyrics."""
-    tracks = _conductor_events(score.timeline), *map(_track_events, score.tracks)
+    memo = [(0, mido.MetaMessage("sequencer_specific", data=tuple(_MEMO + score.memo)))] if score.memo else []
+    tracks = [*_conductor_events(score.timeline), *memo], *map(_track_events, score.tracks)
     return _file_bytes(tracks, _finer_resolution(score.resolution))
 
 

@@ -45,6 +45,7 @@ class Clip(_Strict):
     pedal: list[tuple[Beat, Byte, Channel]] = []
     lyrics: list[tuple[Beat, str]] = []
     words: str = ""  # for a host that has no lyric events
+    chosen: bool = False  # it holds the melody that is to be worked on, and the others its accompaniment
 
     def moments(self, time: float, first: float, last: float) -> Iterator[float]:
         """The song's beats, from `first` to before `last`, at which this time of the clip comes round."""
@@ -147,11 +148,29 @@ class Selection(_Strict):
 
     def bars(self, score: Score) -> tuple[int, int]:
         """Those that are at least half selected, as far as the music goes, so that a pickup adds none."""
-        bars = score.timeline.bars(min(self.end, score.last_bar_end))
+        return self.bars_until(score.timeline, min(self.end, score.last_bar_end))
+
+    def bars_until(self, timeline: Timeline, end: float) -> tuple[int, int]:
+        bars = timeline.bars(end)
         shares = {b.number: (min(b.end, self.end) - max(b.start, self.start)) / (b.end - b.start) for b in bars}
         enough = min(max(shares.values()), 0.5 + _SLACK)
         numbers = [number for number, share in shares.items() if share >= enough]
         return numbers[0], numbers[-1]
+
+    def parted(self) -> tuple["Selection", "Selection"]:
+        """The chosen clips, whole, and what plays with them. If none is chosen, all of them are the melody."""
+        own, others = ([clip for clip in self.clips if clip.chosen == chosen] for chosen in (True, False))
+        if not own:
+            return self, self.model_copy(update={"clips": [], "sounds": []})
+        start, end = max(min(clip.start for clip in own), 0), max(clip.end for clip in own)
+        melody = {"clips": own, "sounds": [], "start": start, "end": end}
+        sounds = [sound for sound in self.sounds if sound.plain]
+        backing = {"clips": others, "sounds": sounds, "start": min(start, self.start), "end": max(end, self.end)}
+        return self.model_copy(update=melody), self.model_copy(update=backing)
+
+    @property
+    def is_sounding(self) -> bool:
+        return bool(self.sounds) or any(next(clip.heard(self.start, self.end), None) for clip in self.clips)
 
     @property
     def words(self) -> str:

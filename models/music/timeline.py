@@ -1,5 +1,6 @@
 """The tempo map and the meters: where bars fall, and how long a beat lasts."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -42,6 +43,14 @@ class Bar:
     end: float  # beats
     meter: Meter  # for a pickup, the meter that it leads into
     downbeat: float  # beats; before `start` in a pickup, whose downbeat is never played
+
+    @property
+    def signature(self) -> tuple[int, int]:
+        """A meter that is exactly as long, even if the bar was cut short."""
+        length, unit = self.end - self.start, self.meter.denominator
+        while abs(math.remainder(length * unit / 4, 1)) > EPSILON and unit < 64:
+            unit *= 2
+        return max(round(length * unit / 4), 1), unit
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from models.errors import InputError
 from models.music.grid import Grid, Ints, to_ticks
 from models.music.midi import Score, Text, Track
 from models.music.notes import Note
-from models.music.swing import hear_swing
+from models.music.swing import Swing, hear_swing
 from models.music.tracks import choose_tracks, is_unpitched, numbered, without_keyswitches
 
 MOST_NOTES = 10_000
@@ -31,19 +31,22 @@ class VocalPart:
     pitches: Ints
     grid: Grid
     texts: list[Text]  # its lyric events
+    swing: Swing | None = None
 
     @classmethod
-    def of(cls, score: Score, tracks: Sequence[str] = ()) -> "VocalPart":
-        track = _vocal_track(score, tracks)
+    def of(cls, score: Score, tracks: Sequence[str] = (), swing: Swing | None = None) -> "VocalPart":
+        """`swing` is the melody's, if that is known."""
+        track = vocal_track(score, tracks)
         notes = top_line(without_keyswitches(track.notes))
         if not 0 < len(notes) <= MOST_NOTES:
             raise InputError("melody", f"it has {len(notes):,} notes to sing; give a melody of 1 to {MOST_NOTES:,}")
         bars = score.timeline.bars(notes[-1].end + 1)
-        grid, swing = Grid.of(bars), hear_swing(notes, bars)
+        grid, swing = Grid.of(bars), swing or hear_swing(notes, bars)
         straight = swing.remove(notes, bars) if swing else notes
         starts = grid.snap(np.array([note.start for note in straight]))
         ends = np.maximum([to_ticks(note.end) for note in straight], starts + 1)
-        return cls(notes, starts, ends, np.array([note.pitch for note in notes]), grid, lyrics_of(track, score))
+        pitches = np.array([note.pitch for note in notes])
+        return cls(notes, starts, ends, pitches, grid, lyrics_of(track, score), swing)
 
 
 def top_line(notes: Sequence[Note]) -> list[Note]:
@@ -105,7 +108,7 @@ def _worded_notes(texts: Sequence[Text], notes: Sequence[Note]) -> int:
     return len({index for text, index in placed if is_on(text, notes[index]) and re.search(r"\w", text.text)})
 
 
-def _vocal_track(score: Score, wanted: Sequence[str]) -> Track:
+def vocal_track(score: Score, wanted: Sequence[str]) -> Track:
     if wanted:
         found = choose_tracks(score.tracks, wanted)
     else:

@@ -1,7 +1,8 @@
 """Entry point: the guide vocal over its accompaniment, for the drafted bars."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -37,17 +38,20 @@ class Backing:
         self._gain = 10 ** ((LEVEL - UNDER_THE_VOICE) / 20) * (sounding / energy) ** 0.5 if sounding else 0.0
         self._peak = self._gain * peak
 
-    def mix(self, vocal: Path, path: Path, progress: Callable[[float], None]) -> None:
-        with soundfile.SoundFile(vocal) as voice, writing_wav(path, self._rate, 2, "PCM_16") as write:
-            voice.seek(min(self._first, voice.frames))
-            peak = max((float(np.abs(block).max()) for block in voice.blocks(BLOCK, dtype="float32")), default=0.0)
-            trim = min(CEILING / max(peak + self._peak, 1e-9), 1)
-            voice.seek(min(self._first, voice.frames))
+    def mix(self, vocals: Sequence[Path], path: Path, progress: Callable[[float], None]) -> None:
+        with ExitStack() as files, writing_wav(path, self._rate, 2, "PCM_16") as write:
+            voices, peak = [files.enter_context(soundfile.SoundFile(vocal)) for vocal in vocals], self._peak
+            for voice in voices:
+                voice.seek(start := min(self._first, voice.frames))
+                peak += max((float(np.abs(block).max()) for block in voice.blocks(BLOCK, dtype="float32")), default=0)
+                voice.seek(start)
+            trim = min(CEILING / max(peak, 1e-9), 1)
             self._file.seek(0)
             for first in range(0, self._length, BLOCK):
                 progress(first / self._length)
                 backing = np.frombuffer(self._file.read(8 * BLOCK), dtype=np.float32).reshape(-1, 2)
-                block = self._gain * backing + voice.read(len(backing), "float32", always_2d=True, fill_value=0)
+                sung = (voice.read(len(backing), "float32", always_2d=True, fill_value=0) for voice in voices)
+                block = sum(sung, self._gain * backing)
                 left = self._length - first - np.arange(len(block), dtype=np.float32)
                 write(block * (trim * np.minimum(left / (_FADE * self._rate), 1))[:, None])
 

@@ -1,8 +1,10 @@
-"""Entry point: a take as an SVG piano roll, with its words, and the chords if there are any."""
+"""Entry point: a take as an SVG piano roll, with its words, and any chords and sections."""
 
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from models.form.sections import Section
 from models.music.accompaniment import Accompaniment
 from models.music.notes import SHARP_NAMES, Note
 from models.music.prosody import HOLD
@@ -18,10 +20,16 @@ text { font: 13px sans-serif; fill: #1d2330 } .chord { font-weight: bold; font-s
 """
 
 
-def picture(notes: Sequence[Note], timeline: Timeline, accompaniment: Accompaniment | None = None) -> bytes:
+def picture(
+    notes: Sequence[Note],
+    timeline: Timeline,
+    accompaniment: Accompaniment | None = None,
+    sections: Sequence[Section] = (),
+) -> bytes:
+    names = {section.bars[0].number: section.name for section in sections}
     bars = [bar for bar in timeline.bars(notes[-1].end) if bar.end > notes[0].start]
     pitches = range(min(note.pitch for note in notes) - 2, max(note.pitch for note in notes) + 3)
-    rows = [row for row in _rows(bars, notes[0]) if any(n.start < row[-1].end and n.end > row[0].start for n in notes)]
+    rows = [row for row in _rows(bars, notes[0], names) if _notes_in(row, notes)]
     scale = (_WIDTH - 2 * _MARGIN) / max(row[-1].end - row[0].start for row in rows)
     row_height = _HEADING + _KEY * len(pitches) + _GAP
     size = {"width": str(_WIDTH), "height": str(height := _GAP // 2 + row_height * len(rows))}
@@ -30,17 +38,22 @@ def picture(notes: Sequence[Note], timeline: Timeline, accompaniment: Accompanim
     _box(page, "page", 0, 0, _WIDTH, height)
     for index, row in enumerate(rows):
         group = SubElement(page, "g", transform=f"translate({_MARGIN} {_GAP // 2 + _HEADING + index * row_height})")
-        _Row(group, row, pitches, scale).draw(notes, accompaniment)
+        _Row(group, row, pitches, scale).draw(_notes_in(row, notes), accompaniment, names)
     svg: bytes = tostring(page, encoding="utf-8", xml_declaration=True)
     return svg
 
 
-def _rows(bars: Sequence[Bar], first_note: Note) -> list[list[Bar]]:
+def _notes_in(row: Sequence[Bar], notes: Sequence[Note]) -> Sequence[Note]:
+    first = bisect_right(notes, row[0].start, key=lambda note: note.end)
+    return notes[first : bisect_left(notes, row[-1].end, key=lambda note: note.start)]
+
+
+def _rows(bars: Sequence[Bar], first_note: Note, names: Mapping[int, str]) -> list[list[Bar]]:
     """A bar that only holds a pickup joins the first row, so that phrases start rows."""
     pickup = len(bars) > 1 and 2 * first_note.start >= bars[0].start + bars[0].end
     rows, start = [[bars[0]]], bars[pickup].start
     for bar in bars[1:]:
-        if bar.end - start > _BEATS_A_ROW + 1e-6:
+        if bar.end - start > _BEATS_A_ROW + 1e-6 or (bar.number in names and bar.start > start):
             rows.append([])
             start = bar.start
         rows[-1].append(bar)
@@ -58,15 +71,15 @@ class _Row:
     def y(self, pitch: int) -> float:
         return (self.pitches[-1] - pitch) * _KEY
 
-    def draw(self, notes: Sequence[Note], accompaniment: Accompaniment | None) -> None:
-        self._grid()
+    def draw(self, notes: Sequence[Note], accompaniment: Accompaniment | None, names: Mapping[int, str]) -> None:
+        self._grid(names)
         for bar in self.bars:
             for change in accompaniment.changes_in(bar) if accompaniment else ():
                 if change.chord:
                     _text(self.group, "chord", self.x(change.start) + 3, -7, change.chord.symbol(change.key))
-        self._notes([note for note in notes if note.start < self.end and note.end > self.start])
+        self._notes(notes)
 
-    def _grid(self) -> None:
+    def _grid(self, names: Mapping[int, str]) -> None:
         height = _KEY * len(self.pitches)
         for pitch in self.pitches:
             if "#" in (name := SHARP_NAMES[pitch % 12]):
@@ -77,7 +90,13 @@ class _Row:
             for pulse in range(1, int((bar.end - bar.start) / bar.meter.pulse + 0.99)):
                 _box(self.group, "beat", self.x(bar.start + pulse * bar.meter.pulse), 0, 1, height)
             _box(self.group, "bar", self.x(bar.start), 0, 1, height)
-            _text(self.group, "label", self.x(bar.start) + 3, height + 11, str(bar.number))
+            _text(
+                self.group,
+                "label",
+                self.x(bar.start) + 3,
+                height + 11,
+                f"{bar.number} {names.get(bar.number, '')}".strip(),
+            )
         _box(self.group, "bar", self.x(self.end), 0, 1, height)
 
     def _notes(self, notes: Sequence[Note]) -> None:
@@ -101,4 +120,6 @@ def _box(parent: Element, kind: str, x: float, y: float, width: float, height: f
 
 
 def _text(parent: Element, kind: str, x: float, y: float, text: str) -> None:
-    SubElement(parent, "text", {"class": kind, "x": f"{x:.1f}", "y": f"{y:.1f}"}).text = text
+    SubElement(parent, "text", {"class": kind, "x": f"{x:.1f}", "y": f"{y:.1f}"}).text = "".join(
+        filter(str.isprintable, text)
+    )

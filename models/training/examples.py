@@ -12,6 +12,7 @@ from models.melody.passage import CONTROL_LEVELS, REACH, Controls, Passage
 from models.melody.steps import END, MAX_GAP, Steps, Tunes, length_class
 from models.music.grid import TICKS, Ints, Strength, to_ticks
 from models.music.prosody import Syllable, breaths
+from models.music.timeline import Bar
 from models.training.corpora import CORPORA
 from models.training.placeholder import placeholder_syllables
 from models.training.song import Song
@@ -45,15 +46,19 @@ class Examples:
         return [_collate(examples[i * size : (i + 1) * size]) for i in chance.permutation(count)]
 
 
-def _random_example(song: Song, chance: np.random.Generator) -> Example | None:
+def random_bars(song: Song, chance: np.random.Generator, count: int | None = None) -> list[Bar]:
+    """From the start of a section or a line. Near the song's end there may be fewer, or none."""
     bars = song.accompaniment.bars
     if song.sections and chance.random() < 0.88:
         first = int(chance.choice(song.sections))
     else:
         onset = song.starts[song.lines[chance.integers(len(song.lines))][0]] / TICKS
         first = next((i for i, bar in enumerate(bars) if onset < bar.end - 2 or onset <= bar.start), len(bars))
-    chosen = bars[first : first + chance.choice(list(_BAR_COUNTS), p=list(_BAR_COUNTS.values()))]
-    if not chosen:
+    return bars[first : first + (count or chance.choice(list(_BAR_COUNTS), p=list(_BAR_COUNTS.values())))]
+
+
+def _random_example(song: Song, chance: np.random.Generator) -> Example | None:
+    if not (chosen := random_bars(song, chance)):
         return None
     start, end = to_ticks(chosen[0].start), to_ticks(chosen[-1].end)
     lines = song.lines_in(start, end)
@@ -73,7 +78,7 @@ def _random_example(song: Song, chance: np.random.Generator) -> Example | None:
         song.accompaniment, chosen[0], end, centre, song.style, anchor=anchor, hear_texture=chance.random() < 0.8
     )
     onsets = np.append(0, song.starts[notes] - passage.origin)
-    words = _words(song, lines, chance) if chance.random() < 0.45 else []
+    words = words_of(song, lines, chance) if chance.random() < 0.45 else []
     # Asked bars are to be sung throughout, unless there are too few words to fill them.
     silent = np.diff(onsets, append=passage.length).max() > (MAX_GAP if words else _LONGEST_WAIT)
     if silent or not 3 <= len(notes) <= _MOST_NOTES or np.abs(pitches - centre).max() > REACH:
@@ -89,7 +94,7 @@ def _random_example(song: Song, chance: np.random.Generator) -> Example | None:
     return _example(passage, tunes, song.ends[notes] - passage.origin if song.has_lengths else None)
 
 
-def _words(song: Song, lines: list[range], chance: np.random.Generator) -> list[list[Syllable | None]]:
+def words_of(song: Song, lines: list[range], chance: np.random.Generator) -> list[list[Syllable | None]]:
     real = [song.syllables[line.start : line.stop] for line in lines]
     if all(line[0] for line in real):
         return real

@@ -53,17 +53,23 @@ def losses(model: MelodyModel, batch: dict[str, Tensor]) -> dict[str, Tensor]:
     }
 
 
-def train_melody(
-    songs: Sequence[Song], out: Path, plan: Plan, device: torch.device, report: Callable[[str], None]
-) -> Path:
-    """Train on the songs of the train split. Returns the weights that did best on the validation split."""
+def held_out(songs: Sequence[Song]) -> tuple[list[Song], list[Song]]:
+    """Those to train on, and those to validate on."""
     training, validation = ([song for song in songs if song.split == split] for split in ("train", "validation"))
     if not validation:
         training, validation = training[:-1], training[-1:]  # a small folder may have no song in that split
     if not training:
         raise InputError("data", f"{len(songs)} usable songs are too few to train on and hold some out; add more")
+    return training, validation
+
+
+def train_melody(
+    songs: Sequence[Song], out: Path, plan: Plan, device: torch.device, report: Callable[[str], None]
+) -> Path:
+    """Train on the songs of the train split. Returns the weights that did best on the validation split."""
+    training, validation = held_out(songs)
     examples = Examples(training)
-    held_out = Examples(validation).batches(_VALIDATION_BATCHES, plan.batch_size, np.random.default_rng(0))
+    checks = Examples(validation).batches(_VALIDATION_BATCHES, plan.batch_size, np.random.default_rng(0))
     identity = {**asdict(plan), "songs": zlib.crc32(" ".join(song.name for song in songs).encode())}
     torch.manual_seed(plan.seed)
     run = Run(MelodyModel(plan.shape).to(device), identity, plan.steps, plan.weight_decay, out)
@@ -76,7 +82,7 @@ def train_melody(
             loss = torch.stack(list(_losses(run, run.model, batch).values())).sum()
             run.learn(loss / (50 * plan.batch_size), plan.learning_rate)
         if run.step % plan.save_every == 0 or run.step == plan.steps:
-            scores = _validate(run, held_out)
+            scores = _validate(run, checks)
             run.save(sum(scores.values()))
             report(f"step {run.step} of {plan.steps}: " + ", ".join(f"{k} {v:.3f}" for k, v in scores.items()))
     return run.weights

@@ -38,7 +38,7 @@ class Harmony:
             raise InputError("audio", "no harmony is heard in the region to write a tune on; give it with --chords")
         asked = (bars[0].number, bars[-1].number)
         score = score if score.tracks and score.last_bar_end >= bars[-1].end else _lasting(score, bars[-1].end)
-        return replace(hear(score, asked, key=self.wishes.key, chords=self.wishes.chords), bars=bars)
+        return replace(hear(score, asked, key=self.wishes.key, chords=self.wishes.chords, sections="none"), bars=bars)
 
     def _played(self, backing: Floats) -> Score | None:
         context = self.context

@@ -7,7 +7,6 @@ from itertools import count, islice, repeat
 
 import numpy as np
 
-from models.drafting import existing_melody, write_words
 from models.editing.context import Source
 from models.editing.engine import Candidate, Change, Task, Tools
 from models.editing.stems import tunes
@@ -22,6 +21,8 @@ from models.lyrics.sheet import TypedLine, read_line
 from models.music.grid import Floats
 from models.music.prosody import HOLD
 from models.signals import at_loudness, loudness
+from models.songs.reading import read_melody
+from models.songs.wording import write_words
 from models.transcribing import score_of_melody
 
 _ADDED_VOCAL = 0.39  # its power against the music's, so that the song grows by under 1.5 LU
@@ -85,7 +86,9 @@ class StemsEngine:
         assert self._rewording
         if not lyrics:
             notes = [note for note in self._rewording.notes() if note.lyric != HOLD]
-            take = existing_melody(score_of_melody(notes, self._context.region.origin, self._context.pulse))
+            take = read_melody(
+                score_of_melody(notes, self._context.region.origin, self._context.pulse), with_words=False
+            ).take
             take = write_words(
                 self._tools.lyric_writer(), take, self._wishes.words, manner.chance, lambda _: self._context.working()
             )

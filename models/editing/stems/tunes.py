@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from models.drafting import draft_melody, write_words
+from models.drafting import draft_melody
 from models.editing.engine import Task, Tools
 from models.editing.stems.voicing import SECONDS
 from models.errors import InputError
@@ -18,6 +18,7 @@ from models.music.midi import Score, Track
 from models.music.notes import Note
 from models.music.timeline import Timeline
 from models.music.vocal import VocalPart
+from models.songs.wording import write_words
 
 _USUAL_RANGE = 57, 76
 _NARROWEST = 10  # semitones
@@ -67,7 +68,7 @@ def drafted(
         raise InputError("lyrics", f"{problem}; use fewer words or a longer region") from None
     last = take.notes[-1]
     latest = max(timeline.beat(region.end / region.rate - _CONSONANTS), last.start + last.length / 2)
-    take = replace(take, notes=[*take.notes[:-1], replace(last, end=min(last.end, latest))])
+    take = replace(take, rows=[*take.rows[:-1], replace(take.rows[-1], note=replace(last, end=min(last.end, latest)))])
     if not lyrics:
         take = write_words(tools.lyric_writer(), take, task.wishes.words, chance, lambda _: task.context.working())
     return Tune(take.setting(), timeline)

@@ -1,0 +1,1 @@
+"""A take in the formats of other programs."""

@@ -1,0 +1,97 @@
+"""The harmony under a melody that exists, from the best that is at hand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from models.arranging.harmonising import harmonise
+from models.errors import InputError, blaming
+from models.form.planning import Form
+from models.form.sections import Section
+from models.hearing import Heard, hear
+from models.melody.outline import PHRASE_BARS, PHRASES
+from models.music.chart import parse_keys
+from models.music.grid import to_ticks
+from models.music.midi import Score
+from models.music.timeline import Bar
+from models.music.tracks import is_unpitched
+from models.songs.reading import Existing
+
+_PHRASE = PHRASE_BARS * PHRASES
+_PICKUP = 2  # beats
+
+
+@dataclass(frozen=True)
+class Corrections:
+    tracks: Sequence[str] = ()
+    key: str | None = None
+    chords: str | None = None
+    sections: str | None = None
+
+
+def bars_of(melody: Existing) -> list[Bar]:
+    """From the one that it was drafted from or that its pickup leads into, to that of its last note."""
+    notes = melody.take.notes
+    bars = melody.take.timeline.bars(notes[-1].start + 0.01)
+    late = (bar for bar in bars if bar.end - notes[0].start > min(_PICKUP, (bar.end - bar.start) / 2))
+    first = next(late, bars[-1]).number
+    return bars[(min(first, melody.memo.bars[0]) if melody.memo and melody.memo.bars else first) - 1 :]
+
+
+def bars_to_continue(melody: Existing, played: Score | None) -> tuple[int, int]:
+    """To the end of the eight that it is in, or if fewer than four are left, eight more. They stop with the music."""
+    bars = bars_of(melody)
+    left = -len(bars) % _PHRASE
+    last = bars[-1].number + (left if left >= _PHRASE // 2 else left + _PHRASE)
+    if played and (count := len(played.timeline.bars(played.last_bar_end))) > bars[-1].number:
+        last = min(last, count)
+    return bars[-1].number + 1, last
+
+
+def hear_backing(melody: Existing, played: Score | None, bars: tuple[int, int] | None, typed: Corrections) -> Heard:
+    """For the melody's bars and any others. Typed chords start at the first of them."""
+    take, memo, own = melody.take, melody.memo, bars_of(melody)
+    span = min(own[0].number, bars[0] if bars else own[0].number), max(own[-1].number, bars[1] if bars else 0)
+    chords, key, notices = typed.chords, typed.key, []
+    if played and not (typed.tracks or chords) and all(map(is_unpitched, played.tracks)):
+        played = None
+    if not played and not chords:
+        known, chords, own_key = _remembered(melody) or _chosen(melody, own, key)
+        if not (memo and memo.chords):
+            notices.append("No accompaniment was given, so chords were chosen to suit the melody.")
+        if span[0] < known[0] or span[1] > known[1]:
+            notices.append(
+                f"Only bars {known[0]}-{known[1]} have chords, so these repeat; give the accompaniment for others."
+            )
+        cells = chords.split(" | ")
+        chords = " | ".join(cells[(number - known[0]) % len(cells)] for number in range(span[0], span[1] + 1))
+        key = key or own_key
+    score = played or Score(take.timeline, [], resolution=take.resolution)
+    if played and own[-1].start >= played.last_bar_end:
+        raise InputError("accompaniment", f"it ends before the melody does, in bar {own[-1].number}; give all of it")
+    heard = hear(score, span, typed.tracks if played else (), key, chords, sections=typed.sections)
+    if not heard.accompaniment.swing and melody.part.swing:
+        heard = replace(heard, accompaniment=replace(heard.accompaniment, swing=melody.part.swing))
+
+    form = heard.form
+    if take.sections and not typed.sections and (memo or form.source != "markers"):
+        later = [section for section in form.sections if section.start >= take.sections[-1].end]
+        rest = [
+            bar
+            for bar in heard.bars
+            if take.sections[-1].end <= to_ticks(bar.start) < (later[0].start if later else 10**9)
+        ]
+        unnamed = [Section.whole(rest)] if rest else []
+        form = Form([*take.sections, *unnamed, *later], "melody")
+    return replace(heard, resolution=take.resolution, form=replace(form, notices=notices))
+
+
+def _remembered(melody: Existing) -> tuple[tuple[int, int], str, str] | None:
+    memo = melody.memo
+    return (memo.bars, memo.chords, memo.keys) if memo and memo.bars and memo.chords else None
+
+
+def _chosen(melody: Existing, bars: Sequence[Bar], key: str | None) -> tuple[tuple[int, int], str, str]:
+    with blaming("key"):
+        given = next(iter(parse_keys(key).values())) if key else None
+    chosen = harmonise(melody.take.notes, melody.take.timeline, bars[0].start, bars[-1].end, given)
+    return (bars[0].number, bars[-1].number), chosen.chart(bars), chosen.key_names(bars)
