@@ -96,12 +96,16 @@ def harmony(request: HarmonyRequest, job: WritingJob) -> None:
 
 
 def _choice(request: SomeLines, given: Given) -> reworking.Choice:
-    """In a DAW it is the selected bars, unless the selection holds the whole melody."""
-    bars, notes, selection = request.bars, given.melody.take.notes, read_selection(request)
-    if selection and not (bars or request.lines or request.part):
-        is_whole = selection.start <= notes[0].start + 1e-3 and selection.end > notes[-1].start
-        bars = None if is_whole else selection.bars_until(given.melody.take.timeline, selection.end)
-    return reworking.Choice(bars, request.lines, request.part, getattr(request, "lock", ()))
+    """In a DAW it is the selected bars, or the lines of the selected clips."""
+    bars, lines, take, selection = request.bars, request.lines, given.melody.take, read_selection(request)
+    if selection and not (bars or lines or request.part):
+        starts = (take.notes[line.start].start + 1e-3 for line in take.melody.lines)
+        inside = [number for number, start in enumerate(starts, 1) if selection.start <= start < selection.end]
+        if selection.is_of_whole_clips and inside:
+            lines = inside
+        else:
+            bars = selection.bars_until(take.timeline, selection.end)
+    return reworking.Choice(bars, lines, request.part, getattr(request, "lock", ()))
 
 
 def _opened(

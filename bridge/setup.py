@@ -10,6 +10,7 @@ from bridge.settings import DEFAULT_PORT, HOST, Settings
 from models.errors import InputError
 
 _DAWS = ("reaper", "ableton", "ardour")
+_ACTIONS = "draft words sing redo continue vary harmony export edit again cancel selftest".split()
 
 
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -34,7 +35,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
     command = commands.add_parser("trigger", help="Run an action on the selection of a DAW that is open.")
     command.add_argument("daw", choices=_DAWS)
-    command.add_argument("action", choices=("draft", "words", "sing", "edit", "again", "cancel", "selftest"))
+    command.add_argument("action", choices=_ACTIONS)
     command.add_argument("options", nargs="*", metavar="NAME=VALUE", help="such as theme=rain or takes=2")
     command.set_defaults(run=_trigger)
 

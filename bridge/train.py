@@ -18,7 +18,7 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     melody.set_defaults(run=_melody)
     critic = models.add_parser("critic", help="The network that ranks the melody model's tunes.")
     critic.add_argument("data", type=Path, help="a folder as for the melody model")
-    critic.add_argument("--passages", type=_at_least(1), default=5000, metavar="N", help="default: %(default)s")
+    critic.add_argument("--passages", type=_at_least(1), default=6000, metavar="N", help="default: %(default)s")
     critic.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="default: %(default)s")
     critic.set_defaults(run=_critic)
     pronunciation = models.add_parser("pronunciation", help="The network that sounds out unknown words.")

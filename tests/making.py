@@ -1,11 +1,12 @@
 """Small pieces of music for tests."""
 
 import io
+from dataclasses import replace
 
 import mido
 
 from models.music.chords import Chord
-from models.music.midi import Score, Track
+from models.music.midi import Score, Text, Track
 from models.music.notes import Note
 from models.music.timeline import Meter, Tempo, Timeline
 
@@ -54,3 +55,23 @@ def sung(path):
             pairs.append((message.note, lyric))
             lyric = None
     return pairs
+
+
+def band(form="intro verse chorus verse chorus bridge chorus outro", markers=False, bpm=100):
+    """A song whose choruses have drums and a busier piano. "chorus+2" is two semitones up."""
+    charts = {
+        "intro": "C Csus4 C Csus4", "verse": "C Am Em G C Am Dm G", "chorus": "F G C Am F G C C",
+        "bridge": "Dm Em Bb Bb Dm Em F E", "outro": "F Fm C C", "solo": "Am F Am E",
+    }  # fmt: skip
+    piano, drums, names, start = [], [], [], 0
+    for part in form.split():
+        name, _, higher = part.partition("+")
+        chords = [replace(note, pitch=note.pitch + int(higher or 0)) for note in comping(charts[name], start=start)]
+        end = chords[-1].end
+        if name == "chorus":
+            chords = [replace(n, start=n.start + beat, end=n.start + beat + 1) for n in chords for beat in range(4)]
+            drums += [Note(beat, beat + 0.25, 36 + 2 * (beat % 2)) for beat in range(int(start), int(end))]
+        names.append(Text(start, name.capitalize()))
+        piano, start = piano + chords, end
+    score = score_of(piano, *[Track("Drums", 9, notes=drums)] * bool(drums), bpm=bpm)
+    return replace(score, markers=names * markers)

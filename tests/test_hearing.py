@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from models.errors import InputError
 from models.hearing import hear
+from models.lyrics.sheet import read_stanzas
 from models.music.chords import Chord
 from models.music.keys import Key
 from models.music.midi import Track, parse_midi
@@ -165,7 +166,7 @@ def test_keys_are_read_in_several_spellings():
 
 
 def test_own_lyrics_take_only_the_bars_they_need():
-    bars = hear(score_of(comping(f"{LOOP} {LOOP}", start=8)), line_lengths=[8, 6]).bars
+    bars = hear(score_of(comping(f"{LOOP} {LOOP}", start=8)), stanzas=read_stanzas("la " * 8 + "\n" + "la " * 6)).bars
     assert [bar.number for bar in bars] == [3, 4, 5, 6]
 
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from models.drafting import draft_melody, existing_melody, write_words
+from models.drafting import draft_melody
 from models.errors import InputError
 from models.hearing import hear
 from models.lyrics import int8_llama
@@ -18,6 +18,8 @@ from models.music.midi import Track
 from models.music.notes import Note
 from models.music.prosody import HOLD
 from models.music.timeline import Timeline
+from models.songs.reading import read_melody
+from models.songs.wording import write_words
 from tests.conftest import SMALLEST_MODEL
 from tests.making import comping, score_of
 
@@ -34,7 +36,7 @@ def ballad(lines=4):
         for line in range(lines)
         for i, (start, end) in enumerate(rhythm)
     ]
-    return existing_melody(score_of(notes))
+    return read_melody(score_of(notes)).take
 
 
 def with_words(writer, take, theme="the sea", rhyme="AABB", seed=0):
@@ -104,7 +106,7 @@ def test_a_long_melody_gets_a_line_for_every_phrase(writer):
     "notes", [[Note(0, 2, 60)], [Note(i / 4, (i + 1) / 4, 60) for i in range(40)]], ids=["one", "no rests"]
 )
 def test_awkward_melodies_get_words(writer, notes):
-    assert_fits(with_words(writer, existing_melody(score_of(notes))))
+    assert_fits(with_words(writer, read_melody(score_of(notes)).take))
 
 
 def test_slurs_and_talk_of_the_task_cannot_be_chosen_even_from_the_theme(writer):

@@ -1,4 +1,5 @@
-from itertools import pairwise
+from dataclasses import replace
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -10,12 +11,16 @@ from models.drafting import draft_melody
 from models.errors import InputError
 from models.hearing import hear
 from models.lyrics.sheet import read_sheet
-from models.melody.composer import Brief, compose
+from models.melody.blocks import set_up
+from models.melody.brief import Brief, Character
+from models.melody.composer import FIRST_CANDIDATES, Composer
+from models.melody.critic import shipped_critic
+from models.melody.judging import ratings
 from models.melody.model import MelodyModel
-from models.melody.passage import LEAD_IN, Controls, Passage
-from models.melody.rules import Rules
+from models.melody.passage import STYLES, Passage, Style
 from models.melody.sampling import sample
 from models.melody.steps import Steps, Tunes
+from models.melody.tune import Melody
 from models.music.midi import Track
 from models.music.notes import Note
 from models.music.prosody import HOLD
@@ -131,28 +136,62 @@ def test_motifs_come_back(melody_model):
     assert np.mean([(start + 16, pitch) in take for take in takes for start, pitch in take if start < 16]) > 0.3
 
 
-def test_the_densest_level_writes_more_notes_than_the_sparsest(melody_model):
+def written(model, heard, takes=4, seed=0, **brief):
+    composer = Composer(model, heard.accompaniment, np.random.default_rng(seed), takes)
+    brief = Brief(heard.bars, *brief.pop("voice", (57, 76)), **brief)
+    return [composer.next_take() or composer.write(brief) for _ in range(takes)]
+
+
+def syncopations(melody):
+    off_beat = melody.starts[:-1] % 12
+    return np.mean((off_beat > 0) & (off_beat + np.diff(melody.starts) > 12))
+
+
+@pytest.mark.parametrize(
+    ("control", "trait"),
+    [("density", len), ("syncopation", syncopations), ("adventurousness", lambda m: np.abs(np.diff(m.pitches)).mean())],
+)
+def test_each_control_moves_its_trait_in_order(melody_model, control, trait):
+    characters = (Character(**{control: amount}) for amount in (0.15, 0.5, 0.85))
+    low, medium, high = (np.mean(list(map(trait, written(melody_model, typed(), 8, character=c)))) for c in characters)
+    assert 1.1 * low < medium < high / 1.1
+
+
+def test_folk_keeps_to_the_beat_more_than_rock(melody_model):
+    styles = (Character(STYLES[name]) for name in ("folk", "rock"))
+    folk, rock = (np.mean(list(map(syncopations, written(melody_model, typed(), 8, character=c)))) for c in styles)
+    assert 2 * folk < rock
+
+
+@pytest.mark.parametrize("brief", [{}, {"voice": (60, 65), "character": Character(Style.TRADITIONAL, density=0)}])
+def test_any_two_of_sixteen_takes_differ_in_two_fifths_of_their_notes(melody_model, brief):
+    takes = written(melody_model, typed("C", bars=(1, 2)), 16, **brief)
+    assert min(one.difference(other) for one, other in combinations(takes, 2)) >= 0.4
+
+
+def test_takes_come_in_the_order_of_their_ratings_and_the_first_needs_no_others(melody_model):
     heard = typed()
+    brief, takes = Brief(heard.bars, 57, 76), written(melody_model, heard)
+    rules, earlier = set_up(heard.accompaniment, brief)
+    drawn = sample(melody_model, brief, rules, earlier, FIRST_CANDIDATES, np.random.default_rng(0))
+    rated = {c.melody.pitches.tobytes(): r for c, r in zip(drawn, ratings(drawn, rules.passage, brief), strict=True)}
+    assert [rated[take.pitches.tobytes()] for take in takes] == sorted(rated.values(), reverse=True)[:4]
+    assert written(melody_model, heard, takes=1)[0].difference(takes[0]) == 0
 
-    def notes(level):
-        brief = Brief(heard.bars, 57, 76, controls=Controls(density=level))
-        return sum(
-            len(compose(melody_model, heard.accompaniment, brief, np.random.default_rng(s)).starts) for s in range(15)
-        )
 
-    assert notes(7) > 1.1 * notes(1)
+def test_the_critic_prefers_a_tune_to_its_notes_shuffled(melody_model):
+    heard, chance = typed(), np.random.default_rng(0)
+    tunes, passage = written(melody_model, heard), set_up(heard.accompaniment, Brief(heard.bars, 57, 76))[0].passage
+    shuffled = [replace(tune, pitches=chance.permutation(tune.pitches)) for tune in tunes]
+    assert (shipped_critic().rate(tunes, passage, 0) > shipped_critic().rate(shuffled, passage, 0)).all()
 
 
 def test_a_melody_leads_into_a_fixed_note(melody_model):
-    heard = typed()
+    def last_pitch(after):
+        melodies = written(melody_model, typed(bars=(1, 8)), 8, latest=4 * 48, after=after, joins=(False, True))
+        return np.mean([melody.pitches[-1] for melody in melodies])
 
-    def last_pitch(anchor):
-        passage = Passage(heard.accompaniment, heard.bars[0], end=4 * 48, centre=66, anchor=anchor)
-        silence = Tunes(*np.zeros((3, 1, 1), dtype=np.int64))
-        tunes = sample(melody_model, Rules(passage, 55, 79), silence, 24, np.random.default_rng(0))
-        return np.mean([tune.pitches[-1] for tune in tunes])
-
-    assert last_pitch(74) > last_pitch(60) + 4
+    assert last_pitch(74) > last_pitch(60) + 8
 
 
 @torch.inference_mode()
@@ -181,10 +220,8 @@ def test_other_files_are_not_taken_for_a_model(tmp_path):
 
 def test_a_triplet_figure_is_continued_in_triplets_and_no_beat_mixes_the_two_divisions(melody_model):
     heard = typed()
-    passage = Passage(heard.accompaniment, heard.bars[0], end=8 * 48, centre=66)
-    onsets = np.append(0, LEAD_IN + np.array([0, 4, 8, 12, 16, 20, 24, 48, 52, 56, 60, 64, 68, 72]))[None]
-    kept = Tunes(onsets, np.resize([0, 1, 3], onsets.shape), 0 * onsets)
-    rules = Rules(passage, 55, 79, start=LEAD_IN + 96, last_onset=int(onsets[0, -1]))
-    tunes = [tune.onsets - LEAD_IN for tune in sample(melody_model, rules, kept, 8, np.random.default_rng(0))]
+    starts = np.array([0, 4, 8, 12, 16, 20, 24, 48, 52, 56, 60, 64, 68, 72])
+    before = Melody.of(starts, starts + 4, np.resize([66, 67, 69], len(starts)), [range(14)])
+    tunes = [melody.starts for melody in written(melody_model, heard, 8, earliest=96, before=before)]
     assert np.mean(np.concatenate(tunes) % 3 > 0) > 0.2
     assert all(not set(ticks[ticks % 3 > 0] // 12) & set(ticks[ticks % 4 > 0] // 12) for ticks in tunes)

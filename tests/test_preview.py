@@ -32,7 +32,7 @@ def mixed(request, tmp_path):
         font = SoundFont(FONT, RATE) if request.param == "SoundFont" else None
         soundfile.write(tmp_path / "voice.wav", np.array(voice), RATE)
         with closing(Backing(heard, RATE, font and font.play, lambda _: None)) as backing:
-            backing.mix(tmp_path / "voice.wav", tmp_path / "mix.wav", lambda _: None)
+            backing.mix([tmp_path / "voice.wav"], tmp_path / "mix.wav", lambda _: None)
         return soundfile.read(tmp_path / "mix.wav")[0]
 
     return run

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from models.errors import InputError
 from models.lyrics.dictionary import entries
 from models.lyrics.numbers import spell_numbers
-from models.lyrics.sheet import read_sheet
+from models.lyrics.sheet import read_sheet, read_stanzas
 from models.lyrics.words import read_words
 
 CLEAN = "I'm runnin' to the café\nHello, don't go"
@@ -98,6 +98,12 @@ def test_any_text_is_pronounced_or_refused(text):
         CLEAN.replace("Hello", "Hel-lo"),
         CLEAN.replace("é", "e\u0301"),
         CLEAN.replace("Hello,", "“Hello…”"),
+        CLEAN.upper(),
+        CLEAN.replace("don't", "DON'T"),
+        "**VERSE ONE**\n" + CLEAN,
+        "Verse 1: " + CLEAN,
+        "[Verse 1: Ann]\r" + CLEAN.replace("\n", "\r[softly]\r"),
+        "[C]" + CLEAN.replace("café", "[Am7]café [G]"),
     ],
 )
 def test_lyrics_as_people_type_them_are_sung_like_clean_ones(typed):
@@ -113,6 +119,10 @@ def test_rhyme_runs_from_the_last_stressed_vowel():
     ("text", "message"),
     [
         ("hello\nпривет", "line 2: 'привет' is not English"),
+        ("Te quiero con toda mi alma\nY no puedo vivir sin ti", "'Te quiero con toda mi alma' is not English"),
+        ("Je pense à toi dans la nuit", "is not English"),
+        ("Ich gehe durch die dunkle Stadt", "is not English"),
+        ("Sinun silmäsi loistavat kuin tähdet taivaalla", "is not English"),
         ("...\n\n", "no words"),
         ("la " * 50, "line 1 has over 40 syllables"),
     ],
@@ -120,3 +130,38 @@ def test_rhyme_runs_from_the_last_stressed_vowel():
 def test_unusable_lyrics_are_refused_with_the_line(text, message):
     with pytest.raises(InputError, match=message):
         read_sheet(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Shoo be doo wop, sha na na", "Rio de Janeiro, here I come", "Zendaya and Timothée", "Do re mi fa sol la ti"],
+)
+def test_names_and_nonsense_are_not_taken_for_another_language(text):
+    assert read_sheet(text)[0].text == text
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        ("[intro]", "[verse]", "[chorus]", "[inst]", "[bridge]", "[chorus]\n[chorus]"),
+        ("Intro:", "Verse 1:", "CHORUS", "(Guitar solo)", "Bridge", "Repeat chorus x2"),
+        ("[Intro]", "1st verse", "# Refrain", "[Instrumental Break]", "Middle 8:", "[Hook] (2x)"),
+    ],
+)
+def test_headings_in_any_form_give_the_same_stanzas(headings):
+    stanzas = read_stanzas("{}\n{}\nfirst\n\nsecond\n{}\nhold on\n{}\n{}\nover\n{}".format(*headings))
+    assert [(stanza.role, [line.text for line in stanza.lines]) for stanza in stanzas] == [
+        ("intro", []),
+        ("verse", ["first", "second"]),
+        ("chorus", ["hold on"]),
+        ("inst", []),
+        ("bridge", ["over"]),
+        *[("chorus", ["hold on"])] * 2,
+    ]
+
+
+@pytest.mark.parametrize(
+    "line", ["Bridge", "Chorus, sing it loud", "(Hold on)", "Listen: it is over", "Verse after verse"]
+)
+def test_a_line_that_only_looks_like_a_heading_is_sung(line):
+    assert [sung.text for sung in read_sheet(f"one\n{line}")] == ["one", line]

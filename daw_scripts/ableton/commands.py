@@ -6,11 +6,21 @@ import re
 from typing import Any
 
 from .home import Problem
-from .target import exists
+from .target import REWORKS, exists
 
-ACTIONS = ("draft", "words", "sing", "again", "cancel", "edit")
+ACTIONS = ("draft", "words", "sing", "again", "cancel", "edit", *REWORKS)
 _COMMAND = re.compile(rf"\s*sb\s+({'|'.join(ACTIONS)}|selftest|map)\b:?(.*)", re.IGNORECASE)
-_TEXT_OPTION = {"draft": "theme", "words": "theme", "sing": "lyrics_text", "edit": "lyrics_text"}
+_TEXT_OPTION = {
+    "draft": "theme",
+    "words": "theme",
+    "sing": "lyrics_text",
+    "edit": "lyrics_text",
+    "redo": "change",
+    "continue": "theme",
+    "vary": "amount",
+    "harmony": "side",
+    "export": "formats",
+}
 _CONTROL = re.compile(rf"({'|'.join(ACTIONS)})\s+(cc|note)\s*(\d+)")
 
 
@@ -33,7 +43,7 @@ class NameWatcher:
 
 
 def options_in(action: str, text: str) -> dict[str, str]:
-    """Plain text is the theme, or for `sing` and `edit` the words. All else passes through by name."""
+    """Plain text is the action's main option, such as the theme. All else passes through by name."""
     options = {}
     for index, entry in enumerate(text.split(";")):
         name, equals, value = entry.partition("=")

@@ -66,6 +66,8 @@ class Job:
                 takes += 1
             elif kind in ("progress", "error"):
                 self.status = values["text"]
+            elif "exported" in values:
+                self.status = " ".join([f"Exported to {values['exported']}.", *self.remarks])
             elif kind == "done":
                 self.status = " ".join([f"Wrote {takes} take{'s' * (takes != 1)}{key}.", *dict.fromkeys(self.remarks)])
             yield None if kind else _WAIT

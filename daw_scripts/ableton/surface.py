@@ -15,10 +15,11 @@ from . import selftest
 from .commands import ACTIONS, NameWatcher, control_in, options_in
 from .home import Home, Problem
 from .job import Job
-from .target import GUIDE, VOCAL, Target
+from .target import SINGING, Target
 
 _BUDGET = 0.008  # seconds a tick
-_DEFAULT_CONTROLS = {action: f"cc {number}" for number, action in enumerate(ACTIONS, 110)}
+_DEFAULT_CONTROLS = {action: f"cc {number}" for number, action in zip(range(110, 120), ACTIONS)}  # 120 silences
+_OF_ONE_PLACE = ("heard", "lock", "lines")
 _KINDS = {0x90: "note", 0xB0: "cc"}
 _TEMPO_WARNING = "The tempo changes in this Set, and Live tells only the current one: the guide fits {:g} BPM."
 
@@ -27,7 +28,8 @@ class Songbridge(ControlSurface):  # type: ignore[misc]
     def __init__(self, c_instance: Any) -> None:
         super().__init__(c_instance)
         self._instance, self._home, self._names = c_instance, Home(), NameWatcher()
-        self._controls = {**_DEFAULT_CONTROLS, **self._home.recall("controls")[1]}
+        mapped = self._home.recall("controls")[1]
+        self._controls = {**{a: c for a, c in _DEFAULT_CONTROLS.items() if c not in mapped.values()}, **mapped}
         self._pressed: list[str] = []
         self._jobs: dict[Job, str] = {}  # with the status that was last shown
         self._last_target: Target | None = None
@@ -88,9 +90,8 @@ class Songbridge(ControlSurface):  # type: ignore[misc]
         elif typed:
             self._obey(typed[0], options_in(*typed))
         for action in pressed:
-            remembered = self._home.recall(action)[1]
-            remembered.pop("heard", None)  # they were those of another region
-            self._obey(action, remembered)
+            remembered = self._home.recall(action)[1].items()
+            self._obey(action, {name: value for name, value in remembered if name not in _OF_ONE_PLACE})
 
     def _map(self, action: str, control: str) -> None:
         self._controls = {**{a: c for a, c in self._controls.items() if c != control}, action: control}
@@ -110,7 +111,7 @@ class Songbridge(ControlSurface):  # type: ignore[misc]
             command, options = self._home.recall("last")
             last = self._last_target
             # Having clicked on a result to look at it, the user still means the place that it was made for.
-            if not (last and last.is_in_place and self.song.view.selected_track.name in (VOCAL, GUIDE)):
+            if not (last and last.is_in_place and self.song.view.selected_track.name.startswith(SINGING)):
                 last = self._last_target = Target.selected(self.song, command)
             self._start(command, {**options, "seed": random.randrange(1_000_000)}, last)
         else:

@@ -8,9 +8,12 @@ from typing import Any, Generator, NamedTuple
 from .home import Problem
 
 VOCAL, GUIDE = "Songbridge vocal", "Songbridge guide"
+SINGING = (VOCAL, GUIDE, "Songbridge harmony")  # how the names of our sung tracks begin
+REWORKS = ("redo", "continue", "vary", "harmony", "export")
 WORDLESS = "Songbridge"  # the name of a clip that has no words
 _PITCHES_A_CALL, _NOTES_A_STEP = 4, 200
 _FAR = 1e6  # beats
+_FURTHER = 64  # beats for which a melody may be continued
 _STEADY = 5e-5  # seconds by which warp markers may stray from the tempo and change nothing
 
 
@@ -28,6 +31,7 @@ class Source(NamedTuple):
 
 class Target:
     edited: Any = None  # the track whose audio is to be edited
+    melody: Any = None  # the track whose notes are to be reworked
 
     def __init__(self, song: Any, start: float, end: float, sources: list[Source], scene: Any = None) -> None:
         """`scene` is the row of a Session clip, which has no place in the song and is taken to start at beat 0."""
@@ -41,10 +45,12 @@ class Target:
         """For a draft, all that plays with the selected clip; for a melody, the selected track alone."""
         if command == "edit":
             return cls._to_edit(song)
+        if command in REWORKS:
+            return cls._to_rework(song, goes_on=command == "continue")
         clip, selected = song.view.detail_clip, song.view.selected_track
         tracks = [track for track in song.tracks if not track.is_foldable]
         if command == "draft":
-            tracks = [track for track in tracks if track.name not in (VOCAL, GUIDE) and not _inherits(track, "mute")]
+            tracks = [track for track in tracks if not (track.name.startswith(SINGING) or _inherits(track, "mute"))]
             tracks = [track for track in tracks if _inherits(track, "solo")] or tracks
         else:
             tracks = [track for track in tracks if track == selected]
@@ -71,14 +77,37 @@ class Target:
             raise Problem("Select an audio clip to edit, and put the loop brace around the part.")
         target = cls.selected(song, "sing")
         if not target.in_session:
-            own = [Source(track, c, c.start_time, c.end_time) for c in track.arrangement_clips if not c.muted]
-            others = (t for t in song.tracks if t != track and not (t.is_foldable or _inherits(t, "mute")))
-            clips = ((t, c) for t in others if not t.name.startswith("Songbridge ") for c in t.arrangement_clips)
-            beside = (Source(t, c, c.start_time, c.end_time) for t, c in clips if not c.muted)
-            in_lane = [source for source in target.sources if source not in own]
-            target.sources = (in_lane or own) + [s for s in beside if s.start < target.end and s.end > target.start]
+            target.sources = target._whole(track) + _beside(song, track, target.start, target.end)
         target.edited = track
         return target
+
+    @classmethod
+    def _to_rework(cls, song: Any, goes_on: bool) -> Target:
+        """All the selected track's notes, since a take has a clip for each line, and what plays with them."""
+        track = song.view.selected_track
+        if not track.has_midi_input:
+            raise Problem("Select a clip of the melody, and put the loop brace around the bars if there are several.")
+        target = cls.selected(song, "sing")
+        if target.in_session:
+            row = list(song.scenes).index(target.scene)
+            slots = ((t, t.clip_slots[row]) for t in _others(song, track))
+            end = target.end + _FURTHER * goes_on
+            clips = ((t, slot.clip) for t, slot in slots if slot.has_clip and not slot.clip.muted)
+            target.sources += [Source(t, c, 0, end if c.looping else _one_pass(song, c)) for t, c in clips]
+        else:
+            own = target._whole(track)
+            start, end = min(target.start, own[0].start), max(target.end, own[-1].end)
+            target.sources = own + _beside(song, track, start, end + _FURTHER * goes_on)
+        target.melody = track
+        return target
+
+    def _whole(self, track: Any) -> list[Source]:
+        """Its clips, or those of the take lane that the selected one lies in."""
+        for lane in (track, *getattr(track, "take_lanes", ())):
+            own = [Source(track, c, c.start_time, c.end_time) for c in lane.arrangement_clips if not c.muted]
+            if all(source in own for source in self.sources):
+                return own
+        return self.sources
 
     @property
     def is_in_place(self) -> bool:
@@ -103,11 +132,14 @@ class Target:
             facts = {
                 "track": track.name,
                 "track_number": tracks.index(track),
+                "chosen": bool(track == self.melody),
                 "start": start,
                 "end": end,
                 "shift": start - _first_beat(clip),
                 "loop": (clip.loop_start, clip.loop_end) if clip.looping else None,
-                "words": clip.name.replace("/", "\n") if track.name == VOCAL and clip.name != WORDLESS else "",
+                "words": clip.name.replace("/", "\n")
+                if track.name.startswith(SINGING) and clip.name != WORDLESS
+                else "",
             }
             rows = []
             for pitch in range(0, 128, _PITCHES_A_CALL):
@@ -138,6 +170,16 @@ class Target:
             "plain": is_steady and not (repeats or clip.pitch_coarse or clip.pitch_fine),
             "chosen": bool(track == self.edited),
         }
+
+
+def _others(song: Any, track: Any) -> list[Any]:
+    heard = (other for other in song.tracks if other != track and not (other.is_foldable or _inherits(other, "mute")))
+    return [other for other in heard if not other.name.startswith("Songbridge ")]
+
+
+def _beside(song: Any, track: Any, start: float, end: float) -> list[Source]:
+    clips = ((other, clip) for other in _others(song, track) for clip in other.arrangement_clips if not clip.muted)
+    return [Source(t, c, c.start_time, c.end_time) for t, c in clips if c.start_time < end and c.end_time > start]
 
 
 def _with_list(fields: dict[str, Any], name: str, rows: list[str]) -> str:

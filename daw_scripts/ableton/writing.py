@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Generator, NamedTuple
 
 import Live
@@ -41,7 +42,10 @@ class Writer:
             yield
         self._whole = self._whole._replace(words=" / ".join(line.words for line in self.lines if line.words))
         if self._target.in_session:  # it has to loop in step with its source
-            self._whole = self._whole._replace(length=self._target.end)
+            turns = math.ceil(
+                max((line.start + line.length for line in self.lines), default=1) / self._target.end - _NEAR
+            )
+            self._whole = self._whole._replace(length=turns * self._target.end)
 
     def write(self, with_guide: bool) -> None:
         self._song.begin_undo_step()

@@ -7,10 +7,16 @@ local LYRICS = { "lyrics_text", "Own lyrics (/ ends a line)" }
 local TAKES = { "takes", "Takes" }
 local HEARD = { "heard", "Old words (if they were misheard)" }
 local CHANGE = { "change", "Change: vocal / accompaniment / both" }
+local LOCK = { "lock", "Words or lines to keep" }
 local DIALOGS = {
   draft = { title = "Draft a vocal", THEME, LYRICS, TAKES },
   words = { title = "Write words for the melody", THEME, TAKES },
   sing = { title = "Sing the melody", LYRICS },
+  redo = { title = "Redo the selected bars", { "change", "Change: notes / words / both" }, THEME, LOCK, TAKES },
+  continue = { title = "Continue the melody", THEME, LYRICS, TAKES },
+  vary = { title = "Vary the melody", { "amount", "Amount (like 30%)" }, TAKES },
+  harmony = { title = "Add a harmony", { "side", "Side: above / below" } },
+  export = { title = "Export the melody", { "formats", "Formats (all if empty)" }, { "out", "Folder" } },
   edit = { title = "Edit the audio", LYRICS, HEARD, CHANGE, TAKES },
 }
 local MORE = "More (name=value; ...)"
@@ -27,7 +33,7 @@ end
 -- Returns nil if the user cancels. Options with no box of their own pass through by name.
 local function ask(command)
   local dialog, last, labels, defaults = DIALOGS[command], settings.recall(command), {}, {}
-  last.heard = nil -- they were those of another region
+  last.heard, last.lock, last.lines = nil, nil, nil -- they were those of another region
   for index, field in ipairs(dialog) do
     labels[index], defaults[index] = field[2], (last[field[1]] or ""):gsub("\n", " / ")
     last[field[1]] = nil

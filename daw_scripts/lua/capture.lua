@@ -20,6 +20,7 @@ Capture.__index = Capture
 function Capture.new(target)
   if target.finish > MOST_BEATS then error("The selection lies past beat 20,000; move it earlier.", 0) end
   local self = setmetatable({ target = target, seconds = {}, meters = {}, clips = {}, sounds = {} }, Capture)
+  self.last_beat = (target.reach or target.finish) + BEYOND
   self.steps, self.revision = { self:tempo_step(), self:meter_step() }, host.revision()
   for _, clip in ipairs(target.clips) do
     table.insert(self.steps, clip.is_audio and self:sound_step(clip) or self:clip_step(clip))
@@ -32,7 +33,7 @@ function Capture:tempo_step()
   return function()
     local beat = #self.seconds * STEP
     self.seconds[#self.seconds + 1] = "[" .. number(beat) .. "," .. number(host.seconds(beat)) .. "]"
-    return beat >= self.target.finish + BEYOND
+    return beat >= self.last_beat
   end
 end
 
@@ -42,7 +43,7 @@ function Capture:meter_step()
     local bar_end, numerator, denominator = host.bar(beat)
     self.meters[#self.meters + 1] = ("[%s,%d,%d]"):format(number(beat), numerator, denominator)
     beat = bar_end
-    return beat >= self.target.finish + BEYOND
+    return beat >= self.last_beat
   end
 end
 
@@ -62,8 +63,8 @@ function Capture:clip_step(clip)
       ',"start":', number(clip.start), ',"end":', number(clip.finish), ',"shift":', number(facts.shift),
       ',"loop":', facts.loop and ("[%s,%s]"):format(number(facts.loop[1]), number(facts.loop[2])) or "null",
       ',"transpose":', facts.transpose or 0, ',"opaque":', tostring(facts.opaque or false),
-      ',"notes":[', table.concat(notes, ","), '],"pedal":[', table.concat(pedal, ","),
-      '],"lyrics":[', table.concat(lyrics, ","), "]}",
+      ',"chosen":', tostring(clip.track_number == self.target.melody), ',"notes":[', table.concat(notes, ","),
+      '],"pedal":[', table.concat(pedal, ","), '],"lyrics":[', table.concat(lyrics, ","), "]}",
     })
     return true
   end

@@ -31,7 +31,8 @@ function Job:read_project(deadline)
   local selection = self.target.captured or self.capture:advance(deadline)
   if not selection then return end
   local request = { media = host.media_folder() }
-  if self.target.edited then self.target.captured = selection else request.sample_rate = host.sample_rate() end
+  if self.target.edited or self.command == "continue" then self.target.captured = selection end
+  if not (self.target.edited or self.command == "export") then request.sample_rate = host.sample_rate() end
   for name, value in pairs(self.options) do request[name] = value end
   if request.lyrics_text or request.lyrics or request.no_lyrics then request.theme = nil end
   request.selection = selection
@@ -58,6 +59,7 @@ function Job:hear(kind, values)
     self.doing = values.text
   elseif kind == "heard" then
     self.key = self.key or values.key
+    if values.sections then host.log("Sections: " .. values.sections) end
     host.log(("Bars %s, %s: %s"):format(values.bars, values.key, values.chords))
   elseif kind == "region" then
     self.found = ("Source: %s%s"):format(values.source, values.words and ('. Heard: "%s"'):format(values.words) or "")
@@ -69,6 +71,9 @@ function Job:hear(kind, values)
   elseif kind == "error" then
     self.doing = nil
     host.warn(values.text)
+  elseif values.exported then
+    self.found = "Exported to " .. values.exported
+    self.doing = self.found
   elseif kind == "done" then
     local key = self.found and ". " .. self.found or self.key and ", in " .. self.key or ""
     self.doing = ("Wrote %d take%s%s"):format(self.takes, self.takes == 1 and "" or "s", key)

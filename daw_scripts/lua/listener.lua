@@ -22,12 +22,13 @@ local function obey(action, options)
   elseif action == "again" then
     options, action = settings.recall("last")
     options.seed = math.floor(host.now() * 1000) % 1000000
-    -- What is selected after an edit is its result, and another take is of the audio before it.
-    local unedited = action == "edit" and last_target and last_target.captured and last_target:refreshed()
-    last_target = unedited or target_for(action, last_target)
+    -- What is selected after an edit or a continuation is its result, and another take starts from what was before.
+    local as_it_was = last_target and last_target.captured and last_target:refreshed()
+    last_target = as_it_was or target_for(action, last_target)
     table.insert(jobs, Job.new(action, options, last_target))
   else
     settings.remember(action, options)
+    last_target = nil -- it was for another action, even if there is no new one
     last_target = target_for(action)
     table.insert(jobs, Job.new(action, options, last_target))
   end

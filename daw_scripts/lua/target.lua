@@ -6,6 +6,8 @@ local Target = { VOCAL = "Songbridge vocal", GUIDE = "Songbridge guide" }
 Target.__index = Target
 
 local NEAR = 1e-3 -- beats, or seconds
+local FAR = 64 -- beats within which a melody is looked for, and continued
+local REWORKS = { redo = true, continue = true, vary = true, harmony = true, export = true }
 local PROBES = 16 -- places at which the tempo map is compared
 
 local function those(clips, test)
@@ -24,6 +26,11 @@ end
 local function is_selected(clip) return clip.selected end
 local function is_heard(clip) return not (clip.muted or clip.track_muted) end
 local function is_ours(clip) return clip.track:find("^Songbridge ") end
+local function is_harmony(clip) return clip.track:find("^Songbridge harmony") end
+
+local function on_one_track(clips)
+  return #clips > 0 and #those(clips, function(clip) return clip.track_number ~= clips[1].track_number end) == 0
+end
 
 local function overlapping(start, finish)
   return function(clip) return not start or (clip.start < finish - NEAR and clip.finish > start + NEAR) end
@@ -52,9 +59,7 @@ local function to_edit(start, finish)
   if not start and #chosen == 0 then return nil end
   if #chosen == 0 then chosen = those(sounds, function(clip) return clip.track_selected end) end
   if #chosen == 0 then chosen = those(those(sounds, is_heard), overlapping(start, finish)) end
-  if #chosen == 0 or #those(chosen, function(clip) return clip.track_number ~= chosen[1].track_number end) > 0 then
-    error("Select the audio to edit, on one track.", 0)
-  end
+  if not on_one_track(chosen) then error("Select the audio to edit, on one track.", 0) end
   if not start then start, finish = span_of(chosen) end
   local edited, inside = chosen[1].track_number, overlapping(start, finish)
   return new(start, finish, those(all, function(clip)
@@ -63,12 +68,35 @@ local function to_edit(start, finish)
   end), edited)
 end
 
+-- The melody's clips in the span, whole, and whatever plays with them or with the bars that are to follow.
+local function to_rework(start, finish, further)
+  local all = host.clips()
+  local near = overlapping(start and start - further, finish)
+  local notes = those(those(all, near), function(clip) return not (clip.is_audio or clip.muted) end)
+  local chosen = those(notes, is_selected)
+  if not start and #chosen == 0 then return nil end
+  if #chosen == 0 then chosen = preferring(notes, function(clip) return clip.track_selected end) end
+  chosen = preferring(chosen, function(clip) return clip.track == Target.VOCAL end)
+  if not on_one_track(chosen) then error("Select the melody, on one track.", 0) end
+  local melody = chosen[1].track_number
+  if start then chosen = those(notes, function(clip) return clip.track_number == melody end) end
+  local first, last = span_of(chosen)
+  local reach = math.max(last, finish or 0) + further
+  for _, clip in ipairs(those(those(all, is_heard), overlapping(math.min(first, start or first), reach))) do
+    if clip.track_number ~= melody and not is_ours(clip) then chosen[#chosen + 1] = clip end
+  end
+  local target = new(start or first, finish or last, chosen)
+  target.melody, target.reach = melody, reach
+  return target
+end
+
 -- The selected clips, or else all that play in the time selection. Returns nil if there is neither.
 function Target.selected(command)
   local is_draft, start, finish = command == "draft", host.time_selection()
   if command == "edit" then return to_edit(start, finish) end
+  if REWORKS[command] then return to_rework(start, finish, command == "continue" and FAR or 0) end
   local clips = those(those(host.clips(), overlapping(start, finish)), function(clip)
-    return clip.track ~= Target.GUIDE and not (is_draft and clip.track == Target.VOCAL)
+    return clip.track ~= Target.GUIDE and not (is_draft and (clip.track == Target.VOCAL or is_harmony(clip)))
   end)
   clips = start and preferring(clips, is_selected) or those(clips, is_selected)
   if not start and #clips == 0 then return nil end
@@ -78,6 +106,7 @@ function Target.selected(command)
     clips = those(clips, function(clip) return not clip.muted end)
     clips = preferring(clips, function(clip) return clip.track_selected end)
     clips = preferring(clips, function(clip) return not clip.is_audio end)
+    clips = preferring(clips, function(clip) return not is_harmony(clip) end)
   end
   clips = preferring(clips, function(clip) return clip.soloed end)
   if #clips == 0 then error("Nothing can be heard in the selection; select clips that are not muted.", 0) end
@@ -108,7 +137,7 @@ end
 -- The same place as it is now, or nil if its clips or the tempo map have moved.
 function Target:refreshed()
   if host.project() ~= self.project then return nil end
-  local present, clips, edited = {}, {}, nil
+  local present, clips, edited, melody = {}, {}, nil, nil
   for _, clip in ipairs(host.clips()) do present[clip.id] = clip end
   for index, clip in ipairs(self.clips) do
     local now = present[clip.id]
@@ -117,9 +146,10 @@ function Target:refreshed()
     end
     clips[index] = now
     if clip.track_number == self.edited then edited = now.track_number end
+    if clip.track_number == self.melody then melody = now.track_number end
   end
   local target = new(self.start, self.finish, clips, edited)
-  target.captured = self.captured
+  target.captured, target.melody, target.reach = self.captured, melody, self.reach
   for index, value in ipairs(self.landmarks) do
     if math.abs(target.landmarks[index] - value) > NEAR then return nil end
   end

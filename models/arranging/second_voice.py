@@ -44,7 +44,7 @@ def _clashes(pitches: Ints, lead: int, change: Change, weight: float) -> Floats:
         np.isin((pitches - 1) % 12, tones),
         np.isin(pitches % 12, change.key.scale),
     )
-    weight *= 1 if lead % 12 in tones else 0.4
+    weight *= 1 if lead % 12 in tones or weight >= 1 else 0.4
     costs: Floats = np.where(
         in_chord, 0.0, weight * (_OUT_OF_CHORD_COST + _RUB_COST * rubs) + _OUT_OF_KEY_COST * ~in_key
     )

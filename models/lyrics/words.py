@@ -94,8 +94,8 @@ def read_words(text: str) -> list[Word]:
 
 def _unshouted(word: str, is_shouted: bool, is_first: bool) -> str:
     """Capitals are kept for initials alone."""
-    is_word = known_phones(word.lower()) and "." not in word and (is_shouted or len(word) > 1)
-    if not (word.isupper() and is_word):
+    is_initials = "." in word or not (known_phones(word.lower()) or re.search("[AEIOUY]", without_accents(word)))
+    if not word.isupper() or is_initials or (len(word) == 1 and not is_shouted):
         return word
     return word.capitalize() if is_first or re.match(r"I\b", word) else word.lower()
 

@@ -150,7 +150,7 @@ class Lyric:
         opening, recent = self._sung[:_SUBJECT_LINES], verse.lines[-_RECENT_LINES:]
         recalled = [*(line for line in opening if line not in recent), *recent]
         lyric = "".join(line_text(self.vocabulary.spell(line)) + "\n" for line in recalled)
-        return replace(verse, branch=self.writer.read(self.wish.theme, part, lyric + "\n" * bool(lyric)))
+        return replace(verse, branch=self.writer.read(self.wish.theme, part, lyric))
 
     def _with_given(self, verses: Sequence[Verse], words: Sequence[Word]) -> list[Verse]:
         piece, spellings = tuple(map(self.vocabulary.index, words)), self.vocabulary.tokens

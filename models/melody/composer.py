@@ -17,7 +17,7 @@ from models.melody.tune import SILENCE, Melody
 from models.music.accompaniment import Accompaniment
 from models.music.prosody import split_lines
 
-_FIRST_CANDIDATES, _CANDIDATES = 8, 5  # the first block is the one that a take is known by
+FIRST_CANDIDATES, _CANDIDATES = 8, 5  # the first block is the one that a take is known by
 _TAKES_A_DRAW = 4
 LEAST_DIFFERENCE = 0.5  # between takes, in each block
 _TRIES = 4
@@ -54,15 +54,18 @@ class Composer:
                 block = replace(block, before=brief.before + melody, earliest=int(melody.starts[-1]) + BREATH_GAP)
             melody += self._choose(block)
         melody = melody.with_breaths(brief.end)
-        if is_free:
-            melody = Melody.of(melody.starts, melody.ends, melody.pitches, split_lines(melody.starts, melody.ends))
+        if is_free:  # a pickup is no line of its own
+            bias = np.where(melody.starts[:-1] < brief.start, -np.inf, 0)
+            melody = Melody.of(
+                melody.starts, melody.ends, melody.pitches, split_lines(melody.starts, melody.ends, bias)
+            )
         return replace(melody, opens=np.append(not brief.joins[0], melody.opens[1:])).with_breaths(brief.end)
 
     def _choose(self, block: Brief) -> Melody:
         if self._opened:
             pool = self._draw(block, 1, _CANDIDATES)
         else:
-            pool = self._openings = self._openings or self._draw(block, self._draws, _FIRST_CANDIDATES)
+            pool = self._openings = self._openings or self._draw(block, self._draws, FIRST_CANDIDATES)
         rivals, self._opened = self._given[block.bars[0].number], True
         changed = block.variation.changes if block.variation else slice(None)
 
@@ -74,7 +77,7 @@ class Composer:
         for _ in range(_TRIES):
             if novelty(best := max(pool, key=novelty)) == LEAST_DIFFERENCE:
                 break
-            pool += self._draw(block, 1, _FIRST_CANDIDATES)
+            pool += self._draw(block, 1, FIRST_CANDIDATES)
         pool[:] = [melody for melody in pool if melody is not best]
         rivals.append(best[changed])
         return best

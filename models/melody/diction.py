@@ -17,6 +17,7 @@ ECHO_GAIN = 1.25  # on the model's own votes for repeating a rhythm
 _LINE_START_WORTH = 2.0  # for starting where the echoed line did
 _GROOVE_WORTH = {1: 0.15, 2: 0.2, 4: 0.5}  # for a note where there was one so many bars ago
 _MISSTRESS_COST = 4.0
+_IN_LINE, _BETWEEN_LINES, _WAIT_COST = 1.5, 3.5, 1.0  # beats from a note to the next, and the cost of each beat more
 _BREATH_SYLLABLES = 3.0  # the time between lines
 _LAST_NOTE_BARS, _LAST_NOTE_SHARE = 1.0, 0.3  # from the last onset of a stretch to its end, at most
 _EVEN, _ENTRY_COST = 0.1, 1.5
@@ -95,6 +96,9 @@ class Diction:
         new_line = (passage.syllables.starts_line[sung] & ~holds & (sung > 0))[:, None]
         leaning: Floats = (
             _LINE_START_WORTH * (new_line & echoes_opening)
+            - _WAIT_COST
+            * np.maximum(GAPS / TICKS - np.where(new_line, _BETWEEN_LINES, _IN_LINE), 0)
+            * (sung > self._sung)[:, None]
             + self._grooves(tunes.onsets, ticks)
             - self._off_schedule(tunes, ticks, (sung - holds)[:, None])
             - _MISSTRESS_COST * self._misstresses(tunes, holds, passage.song_ticks[np.minimum(ticks, passage.length)])

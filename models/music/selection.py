@@ -169,6 +169,13 @@ class Selection(_Strict):
         return self.model_copy(update=melody), self.model_copy(update=backing)
 
     @property
+    def is_of_whole_clips(self) -> bool:
+        """Whether it starts and ends with chosen ones."""
+        own = [clip for clip in self.clips if clip.chosen]
+        starts, ends = (abs(clip.start - self.start) for clip in own), (abs(clip.end - self.end) for clip in own)
+        return max(min(starts, default=1), min(ends, default=1)) < _SLACK
+
+    @property
     def is_sounding(self) -> bool:
         return bool(self.sounds) or any(next(clip.heard(self.start, self.end), None) for clip in self.clips)
 

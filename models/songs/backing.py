@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from models.arranging.harmonising import harmonise
 from models.errors import InputError, blaming
@@ -9,8 +10,8 @@ from models.form.planning import Form
 from models.form.sections import Section
 from models.hearing import Heard, hear
 from models.melody.outline import PHRASE_BARS, PHRASES
-from models.music.chart import parse_keys
-from models.music.grid import to_ticks
+from models.music.chart import parse_chart, parse_keys
+from models.music.grid import TICKS, to_ticks
 from models.music.midi import Score
 from models.music.timeline import Bar
 from models.music.tracks import is_unpitched
@@ -29,12 +30,15 @@ class Corrections:
 
 
 def bars_of(melody: Existing) -> list[Bar]:
-    """From the one that it was drafted from or that its pickup leads into, to that of its last note."""
+    """Those that it was drafted for, and any others that it has notes in, but for a pickup."""
     notes = melody.take.notes
-    bars = melody.take.timeline.bars(notes[-1].start + 0.01)
-    late = (bar for bar in bars if bar.end - notes[0].start > min(_PICKUP, (bar.end - bar.start) / 2))
-    first = next(late, bars[-1]).number
-    return bars[(min(first, melody.memo.bars[0]) if melody.memo and melody.memo.bars else first) - 1 :]
+    bars = melody.take.timeline.bars(max(notes[-1].start, melody.take.rows[-1].start / TICKS) + 0.01)
+    full = (bar for bar in bars if bar.downbeat == bar.start)
+    opening = next(
+        (bar for bar in full if bar.end - notes[0].start > min(_PICKUP, (bar.end - bar.start) / 2)), bars[-1]
+    )
+    first, last = (melody.memo and melody.memo.bars) or (opening.number, len(bars))
+    return list(islice(melody.take.timeline.endless_bars(), min(first, opening.number) - 1, max(last, len(bars))))
 
 
 def bars_to_continue(melody: Existing, played: Score | None) -> tuple[int, int]:
@@ -63,11 +67,14 @@ def hear_backing(melody: Existing, played: Score | None, bars: tuple[int, int] |
                 f"Only bars {known[0]}-{known[1]} have chords, so these repeat; give the accompaniment for others."
             )
         cells = chords.split(" | ")
-        chords = " | ".join(cells[(number - known[0]) % len(cells)] for number in range(span[0], span[1] + 1))
+        chords = "".join(f"{cells[(number - known[0]) % len(cells)]} |" for number in range(span[0], span[1] + 1))
         key = key or own_key
+    elif not played and chords:
+        with blaming("chords"):
+            span = span[0], max(span[1], span[0] + len(parse_chart(chords)) - 1)
     score = played or Score(take.timeline, [], resolution=take.resolution)
-    if played and own[-1].start >= played.last_bar_end:
-        raise InputError("accompaniment", f"it ends before the melody does, in bar {own[-1].number}; give all of it")
+    if played and take.notes[-1].start >= played.last_bar_end:
+        raise InputError("accompaniment", f"it ends before the melody does, in bar {span[1]}; give all of it")
     heard = hear(score, span, typed.tracks if played else (), key, chords, sections=typed.sections)
     if not heard.accompaniment.swing and melody.part.swing:
         heard = replace(heard, accompaniment=replace(heard.accompaniment, swing=melody.part.swing))

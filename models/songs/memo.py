@@ -1,9 +1,9 @@
 """What a take's MIDI file remembers of how it was drafted, in an event that other programs pass over."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from models.errors import InputError
 from models.form.roles import Role
@@ -16,14 +16,16 @@ from models.songs.take import Take, lines_of
 
 _NEAR = 0.02  # beats
 
+BarNumber = Annotated[int, Field(ge=1, le=100_000)]
+
 
 class Memo(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
 
     format: Literal[1] = 1
     lines: list[float]  # the beat at which each starts
-    sections: list[tuple[int, int, Role, str]] = []  # first bar, last bar, role and tune
-    bars: tuple[int, int] | None = None  # those of the chords
+    sections: list[tuple[BarNumber, BarNumber, Role, str]] = []  # first bar, last bar, role and tune
+    bars: tuple[BarNumber, BarNumber] | None = None  # those of the chords
     chords: str = ""
     keys: str = ""
     swing: Swing | None = None

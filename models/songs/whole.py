@@ -115,6 +115,8 @@ class SongWriter:
         after = [row for row in after if row.start < section.end + 2 * PICKUP]
         earliest = max(self._earliest, section.start - PICKUP, before[-1].start + BREATH_GAP if before else 0)
         latest = min([section.end, *(row.start - EIGHTH for row in after)])
+        if before and before[-1].start < section.start:
+            before = lines_of(before)[-1]  # the model would take up more of another section than that
         brief = self.filler.brief(section.bars, earliest, latest, before, after)
         low, high = self.filler.voice
         chorus = melody_of(self._chorus).pitches

@@ -1,4 +1,4 @@
-"""Trains the critic to tell sung passages from the melody model's tunes for the same bars."""
+"""Trains the critic to tell sung passages from the melody model's tunes for the same bars, and from spoiled ones."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -21,6 +21,7 @@ from models.training.examples import Examples, random_bars, words_of
 from models.training.melody import held_out
 from models.training.run import Run
 from models.training.song import Song
+from models.training.spoiling import spoiled
 
 RIVALS = 7
 _VOICE = 57, 76
@@ -39,22 +40,28 @@ def train_critic(
         draw_contests(own, model, count, chance, report)
         for own, count in ((training, passages), (validation, passages // 8 + 1))
     )
+    learned += draw_contests(training, None, passages // 2, np.random.default_rng([seed, 1]), report)
     return fit(learned, checked, out, seed, report)
 
 
 def draw_contests(
-    songs: Sequence[Song], model: MelodyModel, count: int, chance: np.random.Generator, report: Callable[[str], None]
+    songs: Sequence[Song],
+    model: MelodyModel | None,
+    count: int,
+    chance: np.random.Generator,
+    report: Callable[[str], None],
 ) -> list[Contest]:
+    """With no model, the rivals are spoiled copies."""
     odds, contests = Examples(songs).odds, list[Contest]()
     while len(contests) < count:
         if contest := _contest(songs[chance.choice(len(songs), p=odds)], model, chance):
             contests.append(contest)
             if len(contests) % 500 == 0:
-                report(f"drafted {len(contests)} of {count} passages")
+                report(f"{'drafted' if model else 'spoiled'} {len(contests)} of {count} passages")
     return contests
 
 
-def _contest(song: Song, model: MelodyModel, chance: np.random.Generator) -> Contest | None:
+def _contest(song: Song, model: MelodyModel | None, chance: np.random.Generator) -> Contest | None:
     bars = random_bars(song, chance, (4, 8, 8, 8, 8, 8, 8)[chance.integers(7)])
     lines = song.lines_in(to_ticks(bars[0].start), to_ticks(bars[-1].end)) if bars else []
     if len(lines) < 2 or song.starts[lines[-1][-1]] < to_ticks(bars[max(len(bars) - 3, 0)].start):
@@ -69,7 +76,9 @@ def _contest(song: Song, model: MelodyModel, chance: np.random.Generator) -> Con
         return None
     if np.ptp(human.pitches) > 2 * REACH:
         return None
-    rivals = [candidate.melody for candidate in sample(model, brief, rules, earlier, RIVALS, chance)]
+    rivals = (
+        [c.melody for c in sample(model, brief, rules, earlier, RIVALS, chance)] if model else spoiled(human, chance)
+    )
     return [describe(melody, rules.passage, brief.start) for melody in (human, *rivals)]
 
 

@@ -142,13 +142,19 @@ class TakeLane(Thing):
 
 class Track(TakeLane):
     settable = ("name",)
-    since = {"create_audio_clip": (11, 3, 25), "create_midi_clip": (12, 1, 10), "create_take_lane": (12, 2)}  # noqa: RUF012
+    since = {
+        "create_audio_clip": (11, 3, 25),
+        "create_midi_clip": (12, 1, 10),
+        "create_take_lane": (12, 2),
+        "take_lanes": (12, 2),
+    }  # noqa: RUF012
 
     def __init__(self, song, name, is_midi=True, **facts):
         own = {"mute": False, "solo": False, "is_foldable": False, "group_track": None, "has_midi_input": is_midi}
         super().__init__(song, name=name, arrangement_clips=[], **{**own, **facts})
         self.facts["clip_slots"] = [ClipSlot(self) for _ in song.scenes]
         vars(self).update(holds_midi=is_midi, lanes=[])
+        self.facts["take_lanes"] = self.lanes
 
     def _create_take_lane(self):
         lane = TakeLane(self.song, arrangement_clips=[])

@@ -77,6 +77,11 @@ function t.select(names)
   if #names > 0 then Editor:set_selection(views, ArdourUI.SelectionOp.Set) end
 end
 
+function t.select_top_vocal(beat)
+  t.track("Songbridge vocal"):playlist():top_region_at(t.at(beat)):set_name("top " .. os.clock())
+  t.select({ t.track("Songbridge vocal"):playlist():top_region_at(t.at(beat)):name() })
+end
+
 function t.view(track_name, first, last)
   local track, views = Session:route_by_name(track_name), {}
   for _, region in ipairs(track:isnil() and {} or regions_of(track)) do

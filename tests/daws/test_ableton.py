@@ -257,3 +257,32 @@ def test_audio_that_is_warped_to_another_tempo_is_refused(live, tmp_path):
     live.select("Lead", live.clip("Lead", 0, 16, [], path=str(sung_file(tmp_path)), warp_markers=markers))
     live.type(f"sb edit {NEW_WORDS}")
     live.until("glue or consolidate it first")
+
+
+def test_the_selected_line_is_redone_and_the_melody_goes_on_and_gets_a_harmony(live, tmp_path):
+    live.do(f"sb draft lyrics_text={WORDS}; no-sing")
+    first, second = live.track(VOCAL).arrangement_clips
+    live.select(VOCAL, second)
+    assert "in C major" in live.do("sb redo notes; no-sing")
+    kept, new = live.track(VOCAL).take_lanes[0].arrangement_clips
+    assert notes_of([kept]) == notes_of([first]) and notes_of([new]) != notes_of([second])
+    assert (kept.name, new.name) == (first.name, second.name)
+
+    live.select(VOCAL, new)
+    live.do("sb harmony above; no-sing")
+    (harmony,) = live.track("Songbridge harmony").arrangement_clips
+    assert all(a[0] == b[0] and a[1] > b[1] for a, b in zip(notes_of([harmony]), notes_of([new]), strict=True))
+    live.clip("Piano", 24, 16, chords("F G C C"))
+    live.do("sb continue; no-lyrics; no-sing")
+    assert 32 <= notes_of(live.track(VOCAL).take_lanes[1].arrangement_clips)[-1][0] < 40
+    live.type(f"sb export musicxml; out={tmp_path}")
+    live.until("Exported to")
+    assert "<harmony>" in (tmp_path / "take-1.musicxml").read_text(encoding="utf-8")
+
+
+def test_a_session_clip_is_continued_for_whole_turns_of_its_loop(live):
+    live.clip("Piano", None, 16, chords("C Am F G"))
+    live.select("Tune", live.clip("Tune", None, 8, TUNE))
+    live.do("sb continue; no-sing")
+    clip = live.track(VOCAL).clip_slots[0].clip
+    assert clip.loop_end == 32 and 24 <= clip.notes[-1].start_time < 32

@@ -43,6 +43,7 @@ SESSION = f"""
     t.add_region("Bass, à deux", "over the bass", 67, 3, {{{{1, 1, 43}}}}):set_opaque(true)
     t.add_region("Tune", "muted", 64, 6, {{{{0, 1, 61}}}}):set_muted(true)
     t.add_region("Piano", "bridge", 76, 12, {lua(chords("C G C"))})
+    t.add_region("Piano", "coda", 304, 12, {lua(chords("C G C"))})
     t.add_region("Piano", "crowd", 100, 64, {lua(crowded())})"""
 
 
@@ -177,3 +178,22 @@ def test_an_edit_covers_the_selected_audio_and_undoes_in_one_step(ardour, tmp_pa
     assert_one_word_changed(new["path"], 0.5, gain=0.5)
     ardour.run("Editor:undo(1)")
     assert len(ardour.view("Lead", 190, 220)) == len(before) + 1
+
+
+def test_some_bars_of_a_draft_are_redone_with_its_words_and_it_gets_a_harmony(ardour, daemon):
+    ardour.select("coda")
+    ardour.trigger("draft", {"lyrics_text": WORDS.replace("/", "\n"), "no_sing": "1"}, daemon)
+    ardour.until("Wrote 1 take")
+    (old,) = ardour.view(VOCAL, 290, 320)
+    ardour.run("t.select_top_vocal(310)")
+    ardour.press("redo", ["notes", "", "1", "", "no_sing"])
+    assert "in C major" in ardour.until("Wrote 1 take")
+    was, new = ardour.view(VOCAL, 290, 320)
+    assert (was["muted"], new["muted"]) == (True, False)
+    assert new["notes"][:5] == old["notes"][:5] and new["notes"] != old["notes"]
+    ardour.run("t.select_top_vocal(310)")
+    ardour.trigger("harmony", {"no_sing": "1"}, daemon)
+    ardour.until("Wrote 1 take")
+    (harmony,) = ardour.view("Songbridge harmony", 290, 320)
+    assert harmony["name"] == "Oh Zoë's café"
+    assert all(a[0] == b[0] and a[1] > b[1] for a, b in zip(harmony["notes"], new["notes"], strict=True))

@@ -273,3 +273,35 @@ def test_audio_is_drafted_on_and_what_an_edit_adds_gets_its_own_tracks(reaper, t
     reaper.run("t.band.selected, t.band.active.D_PLAYRATE = true, 1.1")
     reaper.press("edit", [NEW_WORDS, "", "vocal"])
     reaper.until("glue or consolidate it first")
+
+
+def test_selected_bars_are_redone_and_the_melody_is_then_varied_harmonised_and_exported(reaper, tmp_path):
+    reaper.do("draft", ["", WORDS, "", "no_sing; seed=1"])
+    (old,) = reaper.view(VOCAL)
+    reaper.run("t.piano.selected, t.project.selection = false, {16, 24}")
+    assert "in C major" in reaper.do("redo", ["notes", "", "", "", "no_sing"])
+    (new,) = reaper.view(VOCAL)
+    assert [note for note in new["notes"] if note[0] < 16] == [note for note in old["notes"] if note[0] < 16]
+    assert new["notes"] != old["notes"]
+    assert [text for _, text in new["lyrics"] if text != "-"] == SYLLABLES
+
+    reaper.run("t.project.selection = {4, 24}")
+    reaper.do("vary", ["100%", "", "no_sing"])
+    (varied,) = reaper.view(VOCAL)
+    assert all(one != other for one, other in zip(varied["notes"], new["notes"], strict=True))
+    reaper.do("harmony", ["below"])
+    (harmony,), (_,) = reaper.view("Songbridge harmony"), reaper.view("Songbridge harmony guide")
+    assert all(a[0] == b[0] and a[1] < b[1] for a, b in zip(harmony["notes"], varied["notes"], strict=True))
+    assert reaper.view(VOCAL) == [varied]
+    reaper.press("export", ["lrc", str(tmp_path / "out")])
+    reaper.until("Exported to")
+    assert "Zoë's café" in (tmp_path / "out" / "take-1.lrc").read_text(encoding="utf-8")
+
+
+def test_the_users_melody_is_continued_over_the_piano_and_again_from_the_same_notes(reaper):
+    reaper.run(f't.piano.selected = false; t.item("Tune", 8, 14, {lua(TUNE)}, {{selected = true}})')
+    for action, typed in (("continue", ["", "", "", "no_sing"]), ("again", ())):
+        reaper.do(action, typed)
+        (vocal,) = reaper.view(VOCAL)
+        assert vocal["notes"][:5] == [[8 + start, pitch] for start, _, pitch in TUNE]
+        assert 16 <= vocal["notes"][-1][0] < 24
