@@ -14,7 +14,7 @@ from benchmarks.melody import VOICE
 from benchmarks.scoring import stress_marks
 from benchmarks.windows import arguments, windows
 from bridge.settings import DEFAULT_LYRICS_MODEL
-from models.drafting import Take, draft_melody, write_words
+from models.drafting import draft_melody
 from models.hearing import Heard
 from models.lyrics.language import LanguageModel
 from models.lyrics.prompt import prompt
@@ -22,6 +22,8 @@ from models.lyrics.words import read_words
 from models.lyrics.writer import LyricWriter, Wish, rhyme_partners
 from models.melody.model import MelodyModel
 from models.music.prosody import HOLD
+from models.songs.take import Take
+from models.songs.wording import write_words
 
 THEMES = {
     "validation": [

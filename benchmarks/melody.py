@@ -1,6 +1,7 @@
 """How well a random forest tells drafts from the human lines of the same bars."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -8,21 +9,24 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
+from benchmarks.originality import Known
 from benchmarks.scoring import stress_marks
 from benchmarks.traits import traits
 from benchmarks.windows import Window, arguments, windows
 from models.lyrics.sheet import TypedLine, read_sheet
 from models.melody.brief import Brief, Lines
 from models.melody.composer import Composer
-from models.melody.tune import Melody
 from models.melody.model import MelodyModel
+from models.melody.tune import Melody
 from models.music.notes import parse_pitch
-from models.training.placeholder import placeholder_syllables
+from models.training.corpora import read_songs
 
 VOICE = parse_pitch("A3"), parse_pitch("E5")  # the default range
+TAKES = 4
 HEADLINE_TRAITS = (
     "notes", "chord fit", "chord fit of long notes", "steps", "repeated pitch", "leaps above a fifth", "range",
-    "distinct 4-pitch runs", "distinct 8-pitch runs", "syncopations",
+    "distinct 4-pitch runs", "distinct 8-pitch runs", "notes again after 4 bars", "syncopations",
+    "longest phrase", "last note in chord",
 )  # fmt: skip
 
 
@@ -51,13 +55,6 @@ def lyrics_for(window: Window, sheets: Sequence[list[TypedLine]], chance: np.ran
     return runs[int((misfit + 3 * chance.random(len(runs))).argmin())]
 
 
-def shaped_like_the_human_line(window: Window, chance: np.random.Generator) -> Lines:
-    """Stand-in stresses in lines of the human melody's lengths, to show what unrelated lyrics cost."""
-    human, grid = window.human, window.song.accompaniment.grid
-    lines = (placeholder_syllables(human.starts[n], human.ends[n], human.pitches[n], grid, chance) for n in human.lines)
-    return [[syllable for syllable in line if syllable] for line in lines]
-
-
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--weights", type=Path, default=MelodyModel.shipped)
@@ -69,13 +66,19 @@ def main() -> None:
     ]
     lyrics = [lyrics_for(window, sheets, chance) for window in cases]
 
-    def draft(window: Window, lines: Lines = ()) -> Melody:
-        return compose(model, window.song.accompaniment, Brief(window.bars, *VOICE, lines=lines), chance)
+    def draft(window: Window, lines: Lines = ()) -> list[Melody]:
+        composer, takes = Composer(model, window.song.accompaniment, chance, TAKES), []
+        for _ in range(TAKES):
+            composer.next_take()
+            takes.append(composer.write(Brief(window.bars, *VOICE, lines=lines)))
+        return takes
 
+    free = list(map(draft, cases))
+    worded = list(map(draft, cases, ([line.syllables for line in lines] for lines in lyrics)))
     drafts = {
-        "melody first": list(map(draft, cases)),
-        "own lyrics": list(map(draft, cases, ([line.syllables for line in lines] for lines in lyrics))),
-        "human's lines": [draft(window, shaped_like_the_human_line(window, chance)) for window in cases],
+        "melody first": [takes[0] for takes in free],
+        f"its take {TAKES}": [takes[-1] for takes in free],
+        "own lyrics": [takes[0] for takes in worded],
     }
     print(f"{len(cases)} windows of {len({window.song.name for window in cases})} {options.split} songs")
     for name, melodies in drafts.items():
@@ -88,11 +91,19 @@ def main() -> None:
     ]
     print(f"own lyrics: stress {np.mean(marks):.3f} over {len(marks)} words")
 
+    differences = [one.difference(other) for takes in (*free, *worded) for one, other in combinations(takes, 2)]
+    print(f"two takes differ in {np.mean(differences):.2f} of their notes, and at least {min(differences):.2f}")
+    songs = list(read_songs(options.data, lambda text: None))
+    for known in (Known(songs), Known(songs, 10)):
+        ours, humans = [take for takes in (*free, *worded) for take in takes], [window.human for window in cases]
+        counts = f"{known.copying(ours)} of {len(ours)} takes and {known.copying(humans)} of {len(humans)} human lines"
+        print(f"{known.length} notes of a training song are in {counts}")
+
     columns = {"human": [window.human for window in cases], **drafts}
     tables = [[traits(m, w) for m, w in zip(melodies, cases, strict=True)] for melodies in columns.values()]
     print(f"{'':26}" + "".join(f"{name:>14}" for name in columns))
     for trait in HEADLINE_TRAITS:
-        print(f"{trait:26}" + "".join(f"{np.mean([row[trait] for row in table]):14.2f}" for table in tables))
+        print(f"{trait:26}" + "".join(f"{np.mean([row[trait] for row in table]):14.3f}" for table in tables))
 
 
 if __name__ == "__main__":

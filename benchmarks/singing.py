@@ -18,7 +18,7 @@ from benchmarks.melody import VOICE
 from benchmarks.transcripts import RATE, Listener, phoneme_error_rate
 from benchmarks.windows import arguments, recordings, windows
 from bridge.settings import DEFAULT_LYRICS_MODEL
-from models.drafting import draft_melody, write_words
+from models.drafting import draft_melody
 from models.hearing import Heard
 from models.lyrics.setting import SetLine, SetWord
 from models.lyrics.sheet import read_sheet
@@ -33,6 +33,7 @@ from models.singer.memory import PhraseMemory
 from models.singer.performance import Delivery
 from models.singer.voices import SHIPPED, find_voice
 from models.singing import sing
+from models.songs.wording import write_words
 from models.warm import WarmModels
 
 SESSION_RATE = 48_000

@@ -20,12 +20,13 @@ from benchmarks.speed import over_spool, over_udp
 from bridge.launch import running_daemon
 from bridge.protocol import Message
 from bridge.settings import Settings
-from models.drafting import Take, draft_melody
+from models.drafting import draft_melody
 from models.hearing import hear
 from models.lyrics.sheet import read_sheet
 from models.melody.model import MelodyModel
 from models.music.midi import Score
 from models.music.timeline import Tempo, Timeline
+from models.songs.take import Take
 
 BPM = 96
 SONGS = {"8 bars": 8, "1 minute": 24, "10 minutes": 240}

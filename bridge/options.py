@@ -27,7 +27,7 @@ FORMATS = {
     "synthv": ".synthv.mid",
     "vocaloid": ".vocaloid.mid",
 }
-_AMOUNTS = {"low": 0.15, "medium": 0.5, "high": 0.85}
+AMOUNTS = {"low": 0.15, "medium": 0.5, "high": 0.85}
 
 
 def parse_bars(value: object) -> tuple[int, int]:
@@ -68,7 +68,7 @@ def parse_formats(value: object) -> list[str]:
 def _amount(value: object) -> float:
     text = f"{value:f}" if isinstance(value, float) else str(value).strip().lower()
     number = re.fullmatch(r"(\d{1,3}(?:[.,]\d*)?|\.\d+) ?(%?)", text)
-    amount = float(number[1].replace(",", ".")) / (100 if number[2] else 1) if number else _AMOUNTS.get(text)
+    amount = float(number[1].replace(",", ".")) / (100 if number[2] else 1) if number else AMOUNTS.get(text)
     if amount is None or amount > 1:
         raise ValueError(f"{value!r} is not an amount; give low, medium or high, 0 to 1, or a percentage like 30%")
     return amount

@@ -67,6 +67,8 @@ def go_on(request: ContinueRequest, job: WritingJob) -> None:
     usual, selection = bars_to_continue(given.melody, given.played), read_selection(request)
     selected = selection.bars_until(given.melody.take.timeline, selection.end) if selection else (0, 0)
     bars = request.bars or ((usual[0], selected[1]) if selected[1] > usual[0] else usual)
+    if bars[0] > bars[1]:
+        raise InputError("accompaniment", "it ends with the melody, so there is nothing to continue over; lengthen it")
     take, heard = _opened(request, job, given, bars)
     takes = reworking.continuations(_filler(request, job, heard, take), take, bars, typed)
     wants_words = bool(take.lines or request.theme or request.title)

@@ -26,7 +26,8 @@ from tests.recordings import ask
 
 TIMELINE = Timeline((Tempo(0, 0.6), Tempo(5, 0.5)), (Meter(0, 1, 4), Meter(1, 4, 4), Meter(9, 3, 4)))
 NOTES = [
-    Note(0, 1, 64, lyric="Hel-"), Note(1, 1.5, 67, lyric="-"), Note(1.5, 2.5, 65, lyric="lo"), Note(3, 5.5, 70, lyric="no"),
+    Note(0, 1, 64, lyric="Hel-"), Note(1, 1.5, 67, lyric="-"), Note(1.5, 2.5, 65, lyric="lo"),
+    Note(3, 5.5, 70, lyric="no"),
     Note(9, 9 + 1 / 3, 69, lyric="Ca-"), Note(9 + 1 / 3, 9 + 2 / 3, 67, lyric="fé"), Note(9 + 2 / 3, 12, 65, lyric="-"),
 ]  # fmt: skip
 CHART = "Dm7 . . Bb | Gm7b5 C7/E | Fadd9"

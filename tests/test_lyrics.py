@@ -121,9 +121,9 @@ def test_a_theme_cannot_close_its_turn(writer):
 
 def test_the_melody_track_is_found_by_name_or_asked_for():
     tune = [Note(0, 1, 72), Note(1, 2, 74)]
-    assert existing_melody(score_of(comping("C"), Track("Lead Vocal", 1, notes=tune))).notes == tune
+    assert read_melody(score_of(comping("C"), Track("Lead Vocal", 1, notes=tune))).take.notes == tune
     with pytest.raises(InputError, match=r"tracks: .* 1: Piano, 2: Flute"):
-        existing_melody(score_of(comping("C"), Track("Flute", 1, notes=tune)))
+        read_melody(score_of(comping("C"), Track("Flute", 1, notes=tune)))
 
 
 @pytest.mark.parametrize("name", [SMALLEST_MODEL, "distilbert/distilgpt2"])
@@ -161,8 +161,8 @@ def test_a_model_of_another_family_writes_from_a_folder(tmp_path):
     assert_fits(with_words(LyricWriter(LanguageModel.load(str(tmp_path), torch.device("cpu"))), ballad(2)))
 
 
-def test_the_default_family_also_writes_where_there_is_no_onednn(monkeypatch):
-    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
+def test_the_default_family_also_writes_on_other_processors(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"architecture": "arm64"})
     language = LanguageModel.load(SMALLEST_MODEL, torch.device("cpu"))
     assert isinstance(language.network, StockNetwork)
     assert_fits(with_words(LyricWriter(language), ballad(2)))

@@ -27,7 +27,7 @@ class Result:
         self.notes = [replace(note, lyric=texts.get(note.start, "")) for note in score.tracks[0].notes]
         self.lines = Path(values["text"]).read_text(encoding="utf-8").splitlines() if "text" in values else []
         self.tune = [(note.start, note.pitch) for note in self.notes]
-        assert all(0 < note.length and note.end <= following.start for note, following in pairwise(self.notes))
+        assert all(note.length > 0 and note.end <= following.start for note, following in pairwise(self.notes))
 
     def outside(self, start, end):
         return [note for note in self.notes if not start <= note.start < end]

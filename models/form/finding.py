@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -14,12 +14,12 @@ from models.music.grid import Floats
 from models.music.timeline import Bar
 
 FEWEST_BARS = 24  # fewer are one section
-_LENGTH_COSTS = {1: 2.6, 2: 2.2, 3: 2.6, 4: 1.3, 5: 2.0, 6: 2.0, 7: 2.0, 8: 0.8, 9: 1.6, 10: 1.8, 12: 1.8}
+_LENGTH_COSTS = {1: 3.1, 2: 2.7, 3: 3.1, 4: 1.8, 5: 2.5, 6: 2.5, 7: 2.5, 8: 1.3, 9: 2.1, 10: 2.3, 12: 2.5}
 _REACH = 160  # bars within which a repeat is looked for, so that time stays linear in length
-_REPEAT_WORTH, _EDGE_WORTH, _BY_CHANCE = 1.6, 0.9, 0.7
+_REPEAT_WORTH, _EDGE_WORTH, _BY_CHANCE = 3.0, 0.5, 0.7
 _PLAYING_SHARE = 0.3  # of how alike two bars are
 _SAME, _SAME_ENERGY = 0.8, 1.3
-_LONGEST_SECTION = 17  # bars
+_LONGEST_SECTION, _LONGEST_INTRO = 17, 12  # bars
 _USUAL_FORM = [Role.VERSE, Role.CHORUS, Role.VERSE, Role.CHORUS, Role.BRIDGE, Role.CHORUS]
 
 
@@ -34,14 +34,16 @@ def find_sections(likeness: Likeness, bars: Sequence[Bar], may_rest: bool) -> li
     """With `may_rest`, an intro, an outro and instrumental links are among them."""
     pieces = _joined(_sorted_into_kinds(_cut(likeness), likeness))
     roles = _roles(pieces, likeness)
-    seen: Counter[Role] = Counter()
-    sections: list[Section] = []
+    letters: dict[int, str] = {}
+    sections, verses = [], 0
     for piece, role in zip(pieces, roles, strict=True):
         own = bars[piece.first : piece.first + piece.count]
         role = role if may_rest or role.is_sung else Role.PART
-        seen[role] += 1
-        tune = f"{role} {piece.kind}" if role in (Role.BRIDGE, Role.PART) else role.value * role.is_sung
-        sections.append(Section(f"{role} {seen[role]}" if role == Role.VERSE else role.value, role, tune, own))
+        verses += role == Role.VERSE
+        letter = letters.setdefault(piece.kind, "ABCDEFGH"[len(letters) % 8]) if role == Role.PART else ""
+        name = f"{role} {verses if role == Role.VERSE else letter}".strip()
+        tune = f"{role} {piece.kind}" if role == Role.PART else role.value * role.is_sung
+        sections.append(Section(name, role, tune, own))
     return sections
 
 
@@ -108,39 +110,48 @@ def _energy(piece: _Piece, likeness: Likeness) -> float:
     return float(likeness.energy[piece.first : piece.first + piece.count].mean())
 
 
-def _roles(pieces: list[_Piece], likeness: Likeness) -> list[Role]:
-    """The chorus is the fullest kind that comes back, and the verse the first other."""
-    uses = Counter(piece.kind for piece in pieces if piece.count >= 4)
+def _chorus_and_verse(pieces: list[_Piece], likeness: Likeness) -> tuple[int, int | None]:
+    """Their kinds. The chorus is the fullest that comes back, and the verse the first other."""
+    uses = Counter(piece.kind for piece in pieces)
     body = [piece for piece in pieces if uses[piece.kind] > 1 and piece.count > 5] or pieces
-    kinds = list(dict.fromkeys(piece.kind for piece in body))
 
     def claim(kind: int) -> float:
         own = [piece for piece in body if piece.kind == kind]
         lateness = np.mean([piece.first for piece in own]) / len(likeness.energy)
         return float(np.mean([_energy(piece, likeness) for piece in own]) + 0.5 * np.log(len(own)) + lateness)
 
-    chorus = max(kinds, key=claim)
-    verse = next((kind for kind in kinds if kind != chorus), None)
-    if verse is None:  # a song may have one verse, or its chords may never change
-        lone = [p.kind for p in pieces if p.kind != chorus and p.count > 5 and p.first < body[0].first]
-        verse = lone[-1] if lone else None
-    first_sung = next(piece.first for piece in pieces if piece.kind in (verse, chorus))
-    last_sung = max(piece.first for piece in pieces if uses[piece.kind] > 1 or piece.kind in (verse, chorus))
-    leads_in = Counter(one.kind for one, other in pairwise(pieces) if other.kind == chorus)
-    pre_chorus = next((k for k, n in leads_in.most_common() if n > 1 and k not in (verse, chorus)), None)
+    chorus = max(dict.fromkeys(piece.kind for piece in body), key=claim)
+    # A song may have only one verse, or its chords may never change.
+    lone = [piece for piece in pieces if piece.count > 5 and piece.first < body[0].first]
+    return chorus, next((piece.kind for piece in (*body, *reversed(lone)) if piece.kind != chorus), None)
+
+
+def _roles(pieces: list[_Piece], likeness: Likeness) -> list[Role]:
+    kinds = [piece.kind for piece in pieces]
+    chorus, verse = _chorus_and_verse(pieces, likeness)
+    leads_in = Counter(one for one, other in pairwise(kinds) if other == chorus and one not in (verse, chorus))
+    main = {kind: Role.PRE_CHORUS for kind, count in leads_in.most_common(1) if count > 1}
+    main |= {kind: role for kind, role in ((verse, Role.VERSE), (chorus, Role.CHORUS)) if kind is not None}
+    verse_runs = [len(list(run)) for kind, run in groupby(kinds) if kind == verse]
+    # An intro often borrows the chords of the chorus, or adds a turn to those of the first verse.
+    is_intro = (
+        verse_runs[0] > max([2, *verse_runs[1:]]) if kinds[0] == verse else kinds[0] != chorus or bool(verse_runs)
+    )
 
     roles: list[Role] = []
     for number, piece in enumerate(pieces):
-        if piece.kind == chorus and verse is None:
-            roles.append(_USUAL_FORM[sum(role in _USUAL_FORM for role in roles) % len(_USUAL_FORM)])
-        elif piece.kind in (chorus, verse, pre_chorus):
-            roles.append({pre_chorus: Role.PRE_CHORUS, verse: Role.VERSE, chorus: Role.CHORUS}[piece.kind])
-        elif number == 0 and piece.first < first_sung:
+        following = kinds[number + 1] if number + 1 < len(kinds) else None
+        if number == 0 and is_intro and piece.count <= _LONGEST_INTRO:
             roles.append(Role.INTRO)
-        elif number == len(pieces) - 1 and (piece.first > last_sung or piece.count < 6):
+        elif piece.kind == chorus and verse is None:
+            roles.append(_USUAL_FORM[sum(role in _USUAL_FORM for role in roles) % len(_USUAL_FORM)])
+        elif piece.kind in main:
+            roles.append(main[piece.kind])
+        elif following is None:
             roles.append(Role.OUTRO)
-        elif roles[-1] == Role.CHORUS and number + 1 < len(pieces) and pieces[number + 1].kind == verse:
+        elif Role.CHORUS in roles[-1:] and (following == verse or piece.kind == kinds[0]):
             roles.append(Role.INSTRUMENTAL)
         else:
-            roles.append(Role.BRIDGE if Role.CHORUS in roles and uses[piece.kind] == 1 else Role.PART)
+            is_bridge = Role.CHORUS in roles[-1:] and Role.BRIDGE not in roles and kinds.count(piece.kind) == 1
+            roles.append(Role.BRIDGE if is_bridge else Role.PART)
     return roles

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from models.form.roles import Role, read_name
 from models.lyrics.sheet import TypedLine
+from models.melody.passage import PICKUP
 from models.music.grid import to_ticks
 from models.music.midi import Text
 from models.music.timeline import Bar
@@ -83,7 +84,10 @@ def with_doubles_split(sections: Sequence[Section], choruses_only: bool = False)
 
 
 def section_at(sections: Sequence[Section], first: int, last: int) -> Section | None:
-    """The one that a line belongs to, from the ticks of its first and last notes."""
-    middle = (first + last) / 2
-    near = (s for s in sections if s.start <= middle < s.end or (middle < s.start <= last))
-    return max(near, key=lambda section: (bool(section.tune), section.start <= middle), default=None)
+    """The one that a line belongs to, from the ticks of its first and last notes. A pickup belongs to the next."""
+    place = max((first + last) // 2, min(first + PICKUP, last))
+    index = bisect_right(sections, place, key=lambda section: section.start)
+    near = (
+        section for section in sections[max(index - 1, 0) : index + 1] if section.start - PICKUP <= place < section.end
+    )
+    return max(near, key=lambda section: bool(section.tune), default=None)

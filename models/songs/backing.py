@@ -46,8 +46,7 @@ def bars_to_continue(melody: Existing, played: Score | None) -> tuple[int, int]:
     bars = bars_of(melody)
     left = -len(bars) % _PHRASE
     last = bars[-1].number + (left if left >= _PHRASE // 2 else left + _PHRASE)
-    if played and (count := len(played.timeline.bars(played.last_bar_end))) > bars[-1].number:
-        last = min(last, count)
+    last = min(last, len(played.timeline.bars(played.last_bar_end))) if played else last
     return bars[-1].number + 1, last
 
 

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from models.errors import InputError
 from models.form.roles import Role
-from models.form.sections import Section
+from models.form.sections import Section, section_at
 from models.lyrics.sheet import TypedLine
 from models.melody.brief import Brief
 from models.melody.passage import PICKUP
@@ -137,7 +137,7 @@ class SongWriter:
     def _begun_in(self, section: Section) -> list[Row]:
         lines = lines_of(self.rows[: self._begun])
         return [
-            row for line in lines if 2 * section.start <= line[0].start + line[-1].end < 2 * section.end for row in line
+            row for line in lines if section_at(self.sections, line[0].start, line[-1].start) is section for row in line
         ]
 
     def _fill(self, brief: Brief, lines: Sequence[TypedLine] = ()) -> Rows:

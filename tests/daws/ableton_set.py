@@ -142,12 +142,12 @@ class TakeLane(Thing):
 
 class Track(TakeLane):
     settable = ("name",)
-    since = {
+    since = {  # noqa: RUF012
         "create_audio_clip": (11, 3, 25),
         "create_midi_clip": (12, 1, 10),
         "create_take_lane": (12, 2),
         "take_lanes": (12, 2),
-    }  # noqa: RUF012
+    }
 
     def __init__(self, song, name, is_midi=True, **facts):
         own = {"mute": False, "solo": False, "is_foldable": False, "group_track": None, "has_midi_input": is_midi}

@@ -34,6 +34,7 @@ class Recording:
         self._beat_times = np.loadtxt(folder / "beat_midi.txt", usecols=0)
         phrases = re.findall(r"([A-Za-z])(\d+)", self._read("structure/human_label1.txt"))
         *starts, bars = accumulate((int(length) for _, length in phrases), initial=_INTRO_BARS)
+        self.phrase_starts = np.array(starts)  # bars, from 0
         self.sections = [start for start, (letter, _) in zip(starts, phrases, strict=True) if letter.isupper()]
         self._written_chords = [row.split() for row in self._read("structure/finalized_chord.txt").splitlines()]
         beats_per_bar = sum(int(row[-1]) for row in self._written_chords) / (bars - _INTRO_BARS)
