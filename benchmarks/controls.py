@@ -47,8 +47,7 @@ def controls(model: MelodyModel, cases: Sequence[Window], chance: np.random.Gene
         for name in names:
             values = np.array([[row[name] for row in table] for table in tables.values()])
             means = ", ".join(f"{setting} {row.mean():.3f}" for setting, row in zip(tables, values, strict=True))
-            rising = np.mean((np.diff(values, axis=0) > 0).all(axis=0))
-            print(f"{control}, {name}: {means}; rising in {rising:.0%} of single windows", flush=True)
+            print(f"{control}, {name}: {means}", flush=True)
 
 
 def reworks(model: MelodyModel, cases: Sequence[Window], chance: np.random.Generator) -> None:

@@ -201,8 +201,8 @@ class OwnSounds(Options):
 
 
 class Composing(OwnSounds):
-    style: Annotated[Literal["pop", "rock", "jazz", "folk", "classical"], BeforeValidator(_lowered)] = option(
-        "pop", "NAME", "the kind of melody: pop, rock, jazz, folk or classical"
+    style: Annotated[Literal["pop", "rock", "standard", "folk", "classical"], BeforeValidator(_lowered)] = option(
+        "pop", "NAME", "the kind of melody: pop, rock, standard, folk or classical"
     )
     density: Amount | None = option(None, "AMOUNT", "how many notes: low, medium, high, or 0 to 1")
     syncopation: Amount | None = option(None, "AMOUNT", "how often notes are pushed off the beat, likewise")

@@ -15,6 +15,7 @@ from models.music.prosody import misstressed, sung_strengths
 
 _CRITIC_BARS = 4  # it knows little of shorter tunes, and counts for less on them
 _LONGEST_BREATH = 7.0  # seconds
+_MOTIF_SHARE = 0.3  # of its figures, that a tune does well to repeat
 _EASY_JOIN = 4  # semitones
 # In the critic's nats, for each unit of a flaw.
 _COSTS = {
@@ -23,7 +24,8 @@ _COSTS = {
     "unresolved": 0.4,
     "misstressed": 1.0,
     "off register": 2.0,
-    "no hook": 5.0,
+    "no motif": 1.5,
+    "no hook": 4.0,
     "awkward join": 0.6,
     "off the tune": 12.0,
 }
@@ -48,7 +50,8 @@ def _cost(candidate: Candidate, passage: Passage, brief: Brief) -> float:
         "unresolved": not (in_chord or brief.joins[1]),
         "misstressed": _misstressed_words(melody, passage, brief) if brief.lines else 0,
         "off register": 0 if brief.register is None else abs(melody.pitches.mean() - brief.register) - 0.7,
-        "no hook": 0.25 - _repeated_figures(melody) if brief.is_hook else 0,
+        "no motif": (too_new := _MOTIF_SHARE - _repeated_figures(melody)),
+        "no hook": too_new * brief.is_hook,
         "awkward join": sum(max(leap - _EASY_JOIN, 0) for leap in leaps),
         "off the tune": melody.difference(brief.like) if len(brief.like) else 0,
     }

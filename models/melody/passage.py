@@ -33,7 +33,7 @@ class Style(IntEnum):
     ART_SONG = 4
 
 
-STYLES = dict(zip(("pop", "rock", "jazz", "folk", "classical"), Style, strict=True))  # as users name them
+STYLES = dict(zip(("pop", "rock", "standard", "folk", "classical"), Style, strict=True))  # as users name them
 
 
 @dataclass(frozen=True)

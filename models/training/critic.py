@@ -26,7 +26,7 @@ from models.training.spoiling import spoiled
 RIVALS = 7
 _VOICE = 57, 76
 _WORDED_SHARE = 0.35
-_BATCH, _STEPS, _CHECKS, _LEARNING_RATE, _WEIGHT_DECAY = 32, 900, 10, 3e-3, 0.3
+_BATCH, _STEPS, _CHECKS, _LEARNING_RATE, _WEIGHT_DECAY = 32, 4000, 10, 3e-3, 0.3
 
 Contest = list[Ints]  # the rows of the sung passage, then of its rivals
 
