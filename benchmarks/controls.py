@@ -13,6 +13,7 @@ from models.melody.brief import Brief, Character
 from models.melody.composer import Composer
 from models.melody.model import MelodyModel
 from models.melody.passage import STYLES
+from models.songs.choosing import Choice
 from models.songs.filling import Filler
 from models.songs.take import Take, rows_of
 
@@ -66,7 +67,7 @@ def reworks(model: MelodyModel, cases: Sequence[Window], chance: np.random.Gener
         def filler(take: Take = take, window: Window = window) -> Filler:
             return Filler(Composer(model, window.song.accompaniment, chance), reworking.voice_of(take), Character())
 
-        choice = reworking.Choice((window.bars[3].number, window.bars[4].number))
+        choice = Choice((window.bars[3].number, window.bars[4].number))
         (gap,) = choice.gaps(take)
         new = next(reworking.with_new_notes(filler(), take, choice, False, ()))
         first, after = gap.rows.start, len(take.rows) - gap.rows.stop
@@ -77,9 +78,7 @@ def reworks(model: MelodyModel, cases: Sequence[Window], chance: np.random.Gener
             for moves, own in ((joins, new), (human_joins, take)):
                 moves += np.abs(np.diff(own.melody.pitches))[[first - 1, -after]].tolist()
         for amount, shares in changed.items():
-            shares.append(
-                next(reworking.variations(filler(), take, reworking.Choice(), amount)).melody.difference(human)
-            )
+            shares.append(next(reworking.variations(filler(), take, Choice(), amount)).melody.difference(human))
         for above, shares in fits.items():
             second = next(reworking.harmonies(take, accompaniment, range(len(take.rows)), above, chance))
             shares.append(traits(second.melody, window)["chord fit of long notes"])

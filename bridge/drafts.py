@@ -10,7 +10,8 @@ from bridge.writing import WritingJob
 from models.drafting import draft_takes
 from models.melody.passage import PICKUP
 from models.music.grid import TICKS
-from models.reworking import Choice
+from models.songs.backing import Corrections, hear_backing
+from models.songs.choosing import Choice
 from models.songs.redoing import without_words
 
 
@@ -27,6 +28,9 @@ def draft(request: DraftRequest, job: WritingJob) -> None:
 def words(request: WordsRequest, job: WritingJob) -> None:
     melody = melody_in(request, read_score(request), with_words=bool(request.lock))
     take = melody.take
+    if (melody.memo and melody.memo.chords) or "musicxml" in request.formats:
+        job.heard = hear_backing(melody, None, None, Corrections())
+        job.reporter.notify(job.heard.form.notices)
     if request.lock:
         job.subject = melody.subject
         take = without_words(take, Choice(locks=request.lock).rows(take))

@@ -27,6 +27,7 @@ FORMATS = {
     "synthv": ".synthv.mid",
     "vocaloid": ".vocaloid.mid",
 }
+_MOST_LINES = 10_000
 AMOUNTS = {"low": 0.15, "medium": 0.5, "high": 0.85}
 
 
@@ -55,7 +56,9 @@ def parse_lines(value: object) -> list[int]:
         spans = list(map(parse_bars, [value] if isinstance(value, float) else parse_names(value)))
     except ValueError:
         raise ValueError(f"{value!r} does not number lines; count from 1, like 2 or 1,3-4") from None
-    return sorted({line for first, last in spans[:1000] for line in range(first, last + 1)})
+    if sum(last - first + 1 for first, last in spans) > _MOST_LINES:
+        raise ValueError(f"a melody has at most {_MOST_LINES:,} lines")
+    return sorted({line for first, last in spans for line in range(first, last + 1)})
 
 
 def parse_formats(value: object) -> list[str]:

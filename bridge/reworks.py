@@ -25,6 +25,7 @@ from models.music.grid import TICKS
 from models.singer.performance import Delivery
 from models.singing import sing
 from models.songs.backing import bars_to_continue
+from models.songs.choosing import Choice
 from models.songs.filling import Filler
 from models.songs.take import Take
 
@@ -37,22 +38,15 @@ def redo(request: RedoRequest, job: WritingJob) -> None:
     if not (choice.bars or choice.lines or choice.part or choice.locks or request.selection or request.change):
         raise InputError("bars", "say what to redo, with --bars, --lines or --part, or what to keep, with --lock")
     take, heard = _opened(request, job, given, choice.bars)
-    filler, wants_words = (
-        _filler(request, job, heard, take),
-        bool(take.lines or typed or request.theme or request.title),
-    )
-    change = request.change or ("both" if wants_words else "notes")
+    filler = _filler(request, job, heard, take)
+    change = request.change or ("both" if take.lines or typed or request.theme or request.title else "notes")
     if change == "words":
         takes = reworking.with_new_words(filler, take, choice, typed)
     else:
         takes = reworking.with_new_notes(filler, take, choice, change == "notes", typed)
     job.to_word = [gap.ticks for gap in choice.gaps(take)]
-    job.run(
-        takes,
-        take.melody.pitches.tolist(),
-        needs_words=change != "notes" and not typed,
-        has_new_notes=change != "words",
-    )
+    needs_words = change != "notes" and not typed
+    job.run(takes, take.melody.pitches.tolist(), needs_words, has_new_notes=change != "words")
 
 
 def vary(request: VaryRequest, job: WritingJob) -> None:
@@ -83,21 +77,14 @@ def harmony(request: HarmonyRequest, job: WritingJob) -> None:
     job.tracks = _HARMONY_TRACKS
     if job.previews:
         job.beside = [Path(job.cleanup.enter_context(TemporaryDirectory())) / "lead.wav"]
-        delivery = Delivery(job.voice_for(lead.melody.pitches.tolist()), request.sample_rate, request.expression, 1)
-        sing(
-            lead.setting(),
-            lead.timeline,
-            delivery,
-            job.memory,
-            job.beside[0],
-            job.reporter.part(0, 0, "Singing the lead"),
-        )
-    job.run(
-        reworking.harmonies(lead, heard.accompaniment, rows, above, job.chance(0, "notes")), pitches, needs_words=False
-    )
+        delivery = Delivery(job.voice_for(lead.melody.pitches.tolist()), request.sample_rate, request.expression, 0)
+        progress = job.reporter.part(0, 0, "Singing the lead")
+        sing(lead.setting(), lead.timeline, delivery, job.memory, job.beside[0], progress)
+    takes = reworking.harmonies(lead, heard.accompaniment, rows, above, job.chance(0, "notes"))
+    job.run(takes, pitches, needs_words=False)
 
 
-def _choice(request: SomeLines, given: Given) -> reworking.Choice:
+def _choice(request: SomeLines, given: Given) -> Choice:
     """In a DAW it is the selected bars, or the lines of the selected clips."""
     bars, lines, take, selection = request.bars, request.lines, given.melody.take, read_selection(request)
     if selection and not (bars or lines or request.part):
@@ -107,7 +94,7 @@ def _choice(request: SomeLines, given: Given) -> reworking.Choice:
             lines = inside
         else:
             bars = selection.bars_until(take.timeline, selection.end)
-    return reworking.Choice(bars, lines, request.part, getattr(request, "lock", ()))
+    return Choice(bars, lines, request.part, getattr(request, "lock", ()))
 
 
 def _opened(

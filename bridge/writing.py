@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -81,7 +82,7 @@ class WritingJob(TakesJob):
     @property
     def previews(self) -> bool:
         """A DAW plays the accompaniment itself."""
-        return bool(self.heard) and not (self.request.selection or self.request.no_sing)
+        return isinstance(self.request, OwnSounds) and not (self.request.selection or self.request.no_sing)
 
     def filler(self, request: Composing, heard: Heard, voice: tuple[int, int]) -> Filler:
         model, chance = self.models.melody(request.melody_model), self.chance(0, "notes")
@@ -154,7 +155,9 @@ class WritingJob(TakesJob):
             str(self.choices["lyrics_model"]), lambda: self.reporter.progress(self._spent / self._effort, LOADING)
         )
         progress = self._stage("words", f"Writing the words of take {number}")
-        return write_words(writer, take, wish, self.chance(number, "words"), progress, self.to_word)
+        take = write_words(writer, take, wish, self.chance(number, "words"), progress, self.to_word)
+        self.wish = replace(wish, worn=[*wish.worn, *{row.word.text.lower() for row in take.rows if row.word}])
+        return take
 
     def _save(self, number: int, stage: str, take: Take) -> None:
         folder, heard = self.folder, self.heard

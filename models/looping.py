@@ -13,7 +13,8 @@ from models.music.loops import Loop
 from models.music.midi import Score, Track
 from models.music.notes import Note
 from models.music.timeline import Tempo, Timeline
-from models.reworking import Choice, variations
+from models.reworking import variations
+from models.songs.choosing import Choice
 from models.songs.filling import Filler
 from models.songs.reading import read_melody
 

@@ -4,7 +4,7 @@ Where words are still to be written, a take's notes have none.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import repeat
 
 import numpy as np
@@ -17,6 +17,7 @@ from models.melody.composer import LEAST_DIFFERENCE
 from models.music.accompaniment import Accompaniment
 from models.music.grid import to_ticks
 from models.songs import redoing
+from models.songs.choosing import Choice
 from models.songs.filling import Filler
 from models.songs.take import Take, melody_of
 from models.songs.varying import Variations
@@ -24,37 +25,6 @@ from models.songs.whole import SongWriter
 
 _NARROWEST = 12  # semitones
 _HARMONY_TRIES = 20
-
-
-@dataclass(frozen=True)
-class Choice:
-    """A part of a take. With none of the first three, it is all of it."""
-
-    bars: tuple[int, int] | None = None
-    lines: Collection[int] = ()
-    part: str | None = None
-    locks: Sequence[str] = ()
-
-    def gaps(self, take: Take) -> list[redoing.Gap]:
-        if self.bars:
-            bars = zip(range(self.bars[1]), take.timeline.endless_bars(), strict=False)
-            ticks = [(to_ticks(bar.start), to_ticks(bar.end)) for _, bar in bars]
-            spans = [range(ticks[self.bars[0] - 1][0], ticks[-1][1])]
-        else:
-            lines = redoing.lines_in_part(take, self.part) if self.part else self.lines
-            spans = redoing.spans_of_lines(take, lines or range(1, len(take.melody.lines) + 1))
-        return redoing.gaps_in(take, spans, redoing.locked_rows(take, self.locks))
-
-    def rows(self, take: Take) -> set[int]:
-        if not (rows := {row for gap in self.gaps(take) for row in gap.rows}):
-            raise _nothing_chosen(self)
-        return rows
-
-
-def _nothing_chosen(choice: Choice) -> InputError:
-    if choice.locks:
-        return InputError("lock", "it leaves nothing to change; lock less, or choose more")
-    return InputError("bars", "no whole word of the melody lies in them; choose others, or give --lines")
 
 
 def voice_of(take: Take) -> tuple[int, int]:
@@ -65,18 +35,16 @@ def voice_of(take: Take) -> tuple[int, int]:
 
 
 def with_new_words(filler: Filler, take: Take, choice: Choice, typed: Sequence[TypedLine]) -> Iterator[Take]:
-    rows = choice.rows(take)
     if not typed:
-        return repeat(redoing.without_words(take, rows))
-    gaps = [gap for gap in choice.gaps(take) if gap.rows]
+        return repeat(redoing.without_words(take, choice.rows(take)))
+    gaps = choice.gaps(take, may_be_empty=False)
     return repeat(redoing.with_own_words(filler, take, gaps, redoing.shared_out(take, gaps, typed, line_for_line=True)))
 
 
 def with_new_notes(
     filler: Filler, take: Take, choice: Choice, keeps_words: bool, typed: Sequence[TypedLine]
 ) -> Iterator[Take]:
-    if not (gaps := choice.gaps(take)):
-        raise _nothing_chosen(choice)
+    gaps = choice.gaps(take)
     words = [redoing.words_in(take, gap) if keeps_words else [] for gap in gaps]
     words = redoing.shared_out(take, gaps, typed, line_for_line=False) if typed else words
     while True:
@@ -85,10 +53,10 @@ def with_new_notes(
 
 
 def variations(filler: Filler, take: Take, choice: Choice, amount: float) -> Iterator[Take]:
-    variations = Variations(filler, take, amount, choice.rows(take))
+    varied = Variations(filler, take, amount, choice.rows(take))
     while True:
         filler.composer.next_take()
-        yield variations.next()
+        yield varied.next()
 
 
 def continuations(filler: Filler, take: Take, bars: tuple[int, int], typed: Sequence[TypedLine]) -> Iterator[Take]:

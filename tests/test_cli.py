@@ -27,7 +27,7 @@ def test_a_command_gives_the_same_take_with_and_without_a_daemon(daemon, home, s
         assert (tmp_path / f"out/take-1.{kind}").read_bytes() == (tmp_path / f"out/take-2.{kind}").read_bytes()
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["draft", "C | G", "--no-lyrics"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["vary", "--help"], ["draft", "C | G", "--no-lyrics"]])
 def test_help_and_handing_over_do_not_import_torch(daemon, arguments):
     command = [sys.executable, "-X", "importtime", "-m", "bridge", *arguments]
     result = subprocess.run(command, env=daemon.as_environment(), capture_output=True, text=True, check=True)
@@ -69,6 +69,26 @@ def test_own_lyrics_from_a_windows_file_are_kept(home, song, tmp_path):
     assert (tmp_path / "take-1.txt").read_text(encoding="utf-8") == LYRICS
     lyrics = [lyric for _, lyric in sung(tmp_path / "take-1.mid") if lyric != "-"]
     assert " ".join(lyrics) == "We left the porch light on I'm wai- tin' for two ho- urs"
+
+
+def test_a_song_as_people_type_it_gives_the_same_take_as_a_clean_one(home, tmp_path):
+    clean = "[verse]\nI'm beautiful at twenty one\nThe café is closed\n[chorus]\nHold on\n"
+    clean += "[verse]\nWe wait\nAll night\n[chorus]"
+    typed = "\ufeffVerse 1:\r\nI’m beau-ti-ful at 21\r\n\r\nTHE CAFE\u0301 IS CLOSED\r\n\r\nCHORUS\r\n“Hold on”\r\n"
+    typed += "\r\nVerse 2:\r\nWe wait\r\nAll night\r\n\r\n(Repeat chorus)\r\n\r\n"
+    for text in (clean, typed):
+        (words := tmp_path / "words.txt").write_bytes(text.encode())
+        assert main(["draft", "C | G", "--lyrics", str(words), "--seed", "1", "--out", str(tmp_path)]) == 0
+    for kind in ("mid", "wav"):
+        assert (tmp_path / f"take-1.{kind}").read_bytes() == (tmp_path / f"take-2.{kind}").read_bytes()
+
+
+def test_a_foreign_line_among_english_ones_is_reported(home, capsys):
+    words = (
+        "I walked along the river\nAnd thought of you all night\nTe quiero con toda mi alma\nUntil the morning light"
+    )
+    assert main(["draft", "C | G", "--lyrics-text", words, "--no-sing"]) == 0
+    assert '"Te quiero con toda mi alma" is not English' in capsys.readouterr().out
 
 
 def test_earlier_files_in_the_out_folder_are_never_replaced(home, tmp_path):

@@ -263,3 +263,22 @@ def test_a_killed_worker_fails_its_job_and_is_replaced_and_none_outlives_the_dae
         orphan = worker()
         process.kill()
         eventually(lambda: not orphan.is_running() or orphan.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_a_take_is_reworked_and_exported_over_osc_with_numbers_as_floats(udp):
+    def last_take(command, *options):
+        *replies, done = udp.run(command, *options)
+        assert done["kind"] == "done", done
+        return [reply for reply in replies if reply["kind"] == "take"][-1]
+
+    words = "Hold the door\nI'm on my way"
+    take = last_take("draft", "chords", "C | G", "lyrics_text", words, "no_sing", 1, "density", 0.8, "style", "folk")
+    for command, *options in (
+        ("redo", "lines", 2.0, "change", "notes"),
+        ("vary", "amount", 0.5, "lock", 1.0),
+        ("harmony",),
+    ):
+        new = last_take(command, "melody", take["midi"], "no_sing", 1, *options)
+        assert Path(new["text"]).read_text() == words + "\n"
+        assert Path(new["midi"]).read_bytes() != Path(take["midi"]).read_bytes()
+    assert Path(last_take("export", "melody", take["midi"], "formats", "lrc")["lrc"]).read_text().count("[") == 3

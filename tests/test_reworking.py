@@ -132,6 +132,21 @@ def test_every_chorus_is_redone_alike_and_varied_alike(home, tmp_path):
         assert command == "vary" or new.notes[:20] == old.notes[:20]
 
 
+def test_bars_that_take_in_a_solo_leave_it_empty_and_keep_the_punctuation(home):
+    sheet = "[verse]\nOh, hold on, hold on, hold on to me\n[inst]\n[chorus]\nNow, let go, let go of it all"
+    sections = "1: verse, 5: solo, 9: chorus"
+    (old,) = takes(home, "draft", chords=LOOP, bars="1-12", sections=sections, lyrics_text=sheet)
+    (new,) = takes(home, "redo", melody=old.path, bars="2-10", change="notes")
+    assert new.lines == old.lines and new.tune != old.tune
+    assert not [note for note in new.notes if 16 <= note.start < 30]
+
+
+def test_takes_of_words_differ_and_remember_the_chords(home, verse):
+    one, other = takes(home, "words", melody=verse.path, theme="rain", takes=2)
+    assert np.mean([a.lyric != b.lyric for a, b in zip(one.notes, other.notes, strict=True)]) > 0.6
+    assert ask(home, "export", melody=one.path)["heard"][0]["chords"] == " | ".join(LOOP.split())
+
+
 @pytest.mark.parametrize("amount", [0.1, 0.3, 0.6, 1])
 def test_a_variation_changes_the_stated_share_and_keeps_the_words(home, verse, amount):
     for new in takes(home, "vary", melody=verse.path, amount=amount, takes=2):
@@ -171,10 +186,11 @@ def test_a_melody_is_continued_over_the_other_tracks_of_its_file(home, tmp_path)
 def test_a_continuation_takes_up_the_users_chorus_and_their_words(home, tmp_path):
     backing = tmp_path / "band.mid"
     backing.write_bytes(midi_bytes(band("chorus verse chorus")))
-    (chorus,) = takes(home, "draft", accompaniment=backing, bars="1-8", no_lyrics=1)
+    (chorus,) = takes(home, "draft", accompaniment=backing, bars="1-8", lyrics_text=VERSE)
     options = {"accompaniment": backing, "sections": "1: chorus, 9: verse, 17: chorus", "bars": "9-24"}
     (whole,) = takes(home, "continue", melody=chorus.path, **options)
     assert [(start - 64, pitch) for start, pitch in whole.tune if start >= 64] == chorus.tune
+    assert whole.lines[:4] == whole.lines[-4:] == chorus.lines
 
 
 def test_a_continuation_keeps_the_words_and_writes_or_takes_more(home, verse):
@@ -221,7 +237,11 @@ def test_chords_that_had_to_be_chosen_are_said_to_be(home, tmp_path):
         ("redo", {"part": "chorus"}, "part: the melody has no 'chorus'"),
         ("redo", {"lock": "moon"}, "lock: 'moon' is not in the lyrics"),
         ("redo", {"lines": "1", "lock": "1"}, "lock: it leaves nothing to change"),
-        ("redo", {"lines": "1-2", "change": "words", "lyrics_text": "la"}, "lyrics: there are 1 lines of words for 2"),
+        (
+            "redo",
+            {"lines": "1-2", "change": "words", "lyrics_text": "la"},
+            "lyrics: 2 lines are to change, and it has 1",
+        ),
         ("redo", {"lines": "1", "change": "words", "lyrics_text": "la"}, "lyrics: 'la' has 1 syllables for"),
         ("redo", {"lines": "3", "change": "words", "title": "la " * 12}, "title: its 12 syllables fit nowhere"),
         ("continue", {"bars": "1-4"}, "bars: the melody already reaches their end"),

@@ -1,4 +1,5 @@
 import random
+import re
 
 import mido
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 from bridge.cli import main
 from models.errors import InputError
 from models.lyrics.guesser import LETTERS, Guesser
+from models.melody.critic import Critic
 from models.melody.model import TINY
 from models.music.notes import Note
 from models.music.prosody import Stress
@@ -109,3 +111,10 @@ def test_the_usage_table_counts_how_far_words_stand_from_a_stop(home, tmp_path):
     (tmp_path / "gutenberg-verse/book.txt").write_text("I wait for the night,\nAnd the night is long.\n")
     assert main(["train", "usage", str(tmp_path), "--out", str(tmp_path)]) == 0
     assert (tmp_path / "usage.tsv").read_text() == "night\t2\t1\t0\t1\t0\nthe\t2\t0\t1\t0\t1\n"
+
+
+def test_a_critic_learns_to_tell_its_songs_from_drafts(home, folder, tmp_path, capsys):
+    assert main(["train", "critic", str(folder), "--passages", "12", "--out", str(tmp_path)]) == 0
+    losses = [float(loss) for loss in re.findall(r"([.\d]+) nats", capsys.readouterr().out)]
+    assert min(losses) < losses[0] / 2
+    assert Critic.load(tmp_path / "critic.safetensors").shape == Critic.load().shape

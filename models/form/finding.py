@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from models.form.likeness import Likeness
-from models.form.roles import Role
+from models.form.roles import Role, name_of
 from models.form.sections import Section
 from models.music.grid import Floats
 from models.music.timeline import Bar
@@ -40,10 +40,10 @@ def find_sections(likeness: Likeness, bars: Sequence[Bar], may_rest: bool) -> li
         own = bars[piece.first : piece.first + piece.count]
         role = role if may_rest or role.is_sung else Role.PART
         verses += role == Role.VERSE
-        letter = letters.setdefault(piece.kind, "ABCDEFGH"[len(letters) % 8]) if role == Role.PART else ""
-        name = f"{role} {verses if role == Role.VERSE else letter}".strip()
-        tune = f"{role} {piece.kind}" if role == Role.PART else role.value * role.is_sung
-        sections.append(Section(name, role, tune, own))
+        tune = role.value * role.is_sung
+        if role == Role.PART:
+            tune = letters.setdefault(piece.kind, "abcdefgh"[len(letters) % 8] + "'" * (len(letters) // 8))
+        sections.append(Section(f"{role} {verses}" if role == Role.VERSE else name_of(role, tune), role, tune, own))
     return sections
 
 

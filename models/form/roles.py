@@ -34,7 +34,7 @@ _SPELLINGS = {
     Role.INTRO: r"intro(duction)?|count ?in",
     Role.OUTRO: r"outro|coda|ending|end|fade( ?out)?",
     Role.INSTRUMENTAL: r"instr?(umental)?( break)?|(\w+ )?solo|interlude|break(down)?|drop|turnaround|silence",
-    Role.PART: r"(part |section )?(?P<letter>[a-h])'?",
+    Role.PART: r"(part |section )?(?P<letter>[a-h])'*|part",
 }
 _ORDINAL = r"(?:\d+(?:st|nd|rd|th)?|first|second|third|fourth|final|last|repeat|double)"
 _NUMBER = r"(?:\d+[a-z]?|one|two|three|four|five|six|i{1,3}|iv|vi?|[a-d])"
@@ -51,8 +51,13 @@ def read_name(name: str) -> tuple[Role, str] | None:
     plain = " ".join(re.sub(r"[^\w']+|_", " ", before_remark).split())
     for role, pattern in _NAMES.items():
         if match := pattern.fullmatch(plain):
-            return role, match["letter"] if role == Role.PART else role.value
+            return role, match.groupdict().get("letter") or role.value
     return None
+
+
+def name_of(role: Role, tune: str) -> str:
+    """One that `read_name` reads. Parts are told apart by their letters."""
+    return f"{role} {tune.upper()}" if role == Role.PART and tune != role else role.value
 
 
 def times_in(name: str) -> int:

@@ -97,7 +97,7 @@ class _Builder:
         op, attention, mlp = self.op, layer.self_attn, layer.mlp
         queries = _weights(attention.q_proj) / math.sqrt(self.size)
         projections = queries, _weights(attention.k_proj), _weights(attention.v_proj, True)
-        attended = self._attended(*self.linear(states, *projections, norm=layer.input_layernorm), number)
+        attended = self._attended(number, *self.linear(states, *projections, norm=layer.input_layernorm))
         states = op("Add", states, *self.linear(attended, _weights(attention.o_proj, True)))
         gate, up = self.linear(
             states, _weights(mlp.gate_proj), _weights(mlp.up_proj), norm=layer.post_attention_layernorm
@@ -116,7 +116,7 @@ class _Builder:
         )
         return op("Add", op("Mul", split, self.cos), op("Mul", swapped, self.sin))
 
-    def _attended(self, queries: Value, keys: Value, values: Value, number: int) -> Value:
+    def _attended(self, number: int, queries: Value, keys: Value, values: Value) -> Value:
         op, old_keys, old_values = self.op, self.op.input(f"keys{number}"), self.op.input(f"values{number}")
         keys = op("Transpose", self._by_head(keys, self.groups, turns=True), perm=[0, 2, 1])
         values = self._by_head(values, self.groups, turns=False)

@@ -23,7 +23,7 @@ _CHANCE = 0.35  # how far each word's score is shaken, in nats
 _EXTRA_SYLLABLE_COST = 0.6
 _RARITY_BONUS = 0.03
 _THEME_BONUS = 2.0
-_WORN_COST, _MOST_WORN = 1.0, 3  # for each earlier stanza that used a word
+_WORN_COST, _MOST_WORN = 1.0, 3  # for each earlier stanza or take that used a word
 
 Piece = Phrase | list[Word]  # notes to find words for, or words that are given
 Line = Sequence[Piece]
@@ -36,6 +36,7 @@ class Wish:
     effort: int = 1  # how many times the usual number of lines to weigh
     avoid: Sequence[str] = ()
     title: str = ""  # a phrase that must be sung
+    worn: Sequence[str] = ()  # the words of earlier takes in lower case, once for each that had them
 
 
 def rhyme_partners(scheme: str, lines: int) -> list[int | None]:
@@ -85,7 +86,8 @@ class Lyric:
         avoided = {form for word in wish.avoid for form in forms_of(word)}
         self._allowed = vocabulary.usable & [name not in avoided for name in vocabulary.names]
         self._sung: list[tuple[int, ...]] = []
-        self._uses: Counter[int] = Counter()
+        worn = Counter(wish.worn)
+        self._uses = Counter({index: worn[name] for index, name in enumerate(vocabulary.names) if name in worn})
 
     def write(self, part: str, lines: Sequence[Line], working: Callable[[int], None]) -> list[list[list[Word]]]:
         """The words of each piece of each line. `working` is often told the line, and may raise to stop the work."""

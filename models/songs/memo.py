@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from models.errors import InputError
-from models.form.roles import Role
+from models.form.roles import Role, name_of
 from models.form.sections import Section
 from models.hearing import Heard
 from models.music.midi import Score
@@ -24,6 +24,7 @@ class Memo(BaseModel):
 
     format: Literal[1] = 1
     lines: list[float]  # the beat at which each starts
+    end: float  # the beat at which the last note does
     sections: list[tuple[BarNumber, BarNumber, Role, str]] = []  # first bar, last bar, role and tune
     bars: tuple[BarNumber, BarNumber] | None = None  # those of the chords
     chords: str = ""
@@ -35,6 +36,7 @@ class Memo(BaseModel):
     def of(cls, take: Take, heard: Heard | None, theme: str) -> "Memo":
         memo = cls(
             lines=[round(line[0].note.start, 4) for line in lines_of(take.rows)],
+            end=round(take.notes[-1].start, 4),
             sections=[(s.bars[0].number, s.bars[-1].number, s.role, s.tune) for s in take.sections if s.name],
             theme=theme,
         )
@@ -69,4 +71,4 @@ class Memo(BaseModel):
     def sections_in(self, bars: Sequence[Bar]) -> list[Section]:
         """`bars` are all the song's."""
         found = ((role, tune, bars[max(first - 1, 0) : last]) for first, last, role, tune in self.sections)
-        return [Section(role.value, role, tune, own) for role, tune, own in found if own]
+        return [Section(name_of(role, tune), role, tune, own) for role, tune, own in found if own]

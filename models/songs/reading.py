@@ -52,7 +52,7 @@ def read_melody(
         times = enumerate(zip(part.notes, part.starts.tolist(), part.ends.tolist(), strict=True))
         rows = [Row(note, start, end, line="" if i in openings else None) for i, (note, start, end) in times]
     if memo and not typed:
-        rows = _broken_at(rows, memo.openings([row.note.start for row in rows]))
+        rows = _broken_as(rows, memo)
     rows = _spelled_as(rows, typed or sheet)
 
     bars = score.timeline.bars(part.notes[-1].end)
@@ -80,8 +80,12 @@ def _rows(part: VocalPart, lines: Sequence[SetLine]) -> list[Row]:
     return rows
 
 
-def _broken_at(rows: list[Row], openings: set[int]) -> list[Row]:
-    firsts = {0} | {index for index in openings if not rows[index].goes_on}
+def _broken_as(rows: list[Row], memo: Memo) -> list[Row]:
+    """Notes that have since been added at the end keep the lines that were heard in them."""
+    added = {index for index, row in enumerate(rows) if row.note.start > memo.end + 0.1 and row.line is not None}
+    firsts = {0} | {
+        index for index in memo.openings([row.note.start for row in rows]) | added if not rows[index].goes_on
+    }
     return [replace(row, line="" if index in firsts else None) for index, row in enumerate(rows)]
 
 

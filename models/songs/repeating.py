@@ -39,12 +39,14 @@ def modulation(accompaniment: Accompaniment, span: range, later: int) -> int:
     return (best + 5) % 12 - 5
 
 
-def repeated(rows: Rows, accompaniment: Accompaniment, later: int, higher: int, voice: tuple[int, int]) -> list[Row]:
-    """With their words, `later` by some ticks. Over new chords, the notes that would clash move to a chord tone."""
+def repeated(
+    rows: Rows, accompaniment: Accompaniment, later: int, higher: int, voice: tuple[int, int], end: int
+) -> list[Row]:
+    """With their words, `later` by some ticks and over by `end`. Notes that would clash move to a chord tone."""
     if not rows:
         return []
     old = melody_of(rows)
-    new = old.moved(later, higher)
+    new = old.moved(later, higher).with_breaths(end)
     is_reharmonised = _agreement(accompaniment, old.starts, later)[higher % 12] < _REHARMONISED
     facts = accompaniment.changes_at(old.starts), accompaniment.changes_at(new.starts), new.ends - new.starts
     pitches = new.pitches.copy()

@@ -15,7 +15,6 @@ from models.songs.take import Row, Rows, Take, lines_of, melody_of, rows_of
 _RUN = 3  # notes that change together
 _OPENING_WORTH = 0.5  # a tune is known by how its lines begin
 _LONGEST_PIECE = 36 * TICKS
-_NEARBY = 200  # rows
 
 
 class Variations:
@@ -92,7 +91,7 @@ def _rewritten(filler: Filler, rows: Rows, piece: list[int], changes: Bools) -> 
         [bool(alone) and row.end - row.start >= EIGHTH for alone, row in zip(stands_alone, old, strict=True)]
     )
     may_move[[0, -1]] = False
-    before = rows[max(piece[0] - _NEARBY, 0) : piece[0]]
+    before = rows[: piece[0]]
     brief = filler.brief(
         bars, old[0].start, to_ticks(bars[-1].end), [row for row in before if row.start < old[0].start]
     )

@@ -22,8 +22,8 @@ from models.songs.take import Row, Rows, lines_of, melody_of, rows_of, with_word
 # As shares of the voice's range: where the chorus lies, the notes that it leaves out, and how far below it others lie.
 _CHORUS_HEIGHT, _CHORUS_FLOOR = 0.6, 0.2
 _BELOW_CHORUS = {Role.VERSE: 0.2, Role.PRE_CHORUS: 0.09, Role.BRIDGE: 0.04}
+_LONGEST_LINE = 64  # notes
 _NARROWEST = 9  # semitones that a section is left with, if the voice has them
-_NEARBY = 200  # rows
 
 
 class SongWriter:
@@ -60,9 +60,8 @@ class SongWriter:
             brief = replace(brief, earliest=max(brief.earliest, section.start - TICKS))
             brief = replace(brief, latest=min(brief.end, section.end - TICKS - EIGHTH))
         low, high = self.filler.voice
-        highest = _at_least_wide(brief.lowest, min(brief.highest, high - max([0, *shifts])), brief.highest)
-        lowest = -_at_least_wide(-highest, -max(brief.lowest, low - min([0, *shifts])), -brief.lowest)
-        return [*had, *self._fill(replace(brief, lowest=lowest, highest=highest), section.lines)]
+        brief = _narrowed(brief, low - min([0, *shifts]), high - max([0, *shifts]))
+        return [*had, *self._fill(brief, section.lines)]
 
     def _again(self, tune: Rows, first: Section, section: Section, higher: int) -> None:
         brief, later = self._brief(section), section.start - first.start
@@ -70,16 +69,15 @@ class SongWriter:
             self._fill(brief, section.lines)
             return
         end = min(self._shared(first, section).stop + later, brief.end)
-        rows = repeated(
-            [row for row in tune if row.start + later < end], self.accompaniment, later, higher, self.filler.voice
-        )
+        fitting = [row for row in tune if row.start + later < end]
+        rows = repeated(fitting, self.accompaniment, later, higher, self.filler.voice, section.end)
         lines = lines_of(rows)
         if len(rows) < len(tune) and tune[len(rows)].line is None:
             lines = lines[:-1]  # it was cut short
         lines = [line for line in lines if line[0].start >= brief.earliest]
         has_more_bars = section.end - end >= 2 * to_ticks(section.bars[-1].meter.bar_length)
         if not section.lines:
-            self._add([row.sung_to("") for line in lines for row in line])
+            self._add([row if section.role.repeats_words else row.sung_to("") for line in lines for row in line])
             if has_more_bars or not lines:
                 self._fill(self._brief(section))
         elif not self._with_other_words(lines, section, has_more_bars):
@@ -111,21 +109,22 @@ class SongWriter:
         split = bisect_left(self.rows, section.end - PICKUP, key=lambda row: row.start)
         while split < len(self.rows) and (split < self._begun or self._is_in(split, section)):
             split += 1
-        before, after = self.rows[max(split - _NEARBY, 0) : split], self.rows[split : split + 1]
+        before, after = self.rows[:split], self.rows[split : split + 1]
         after = [row for row in after if row.start < section.end + 2 * PICKUP]
         earliest = max(self._earliest, section.start - PICKUP, before[-1].start + BREATH_GAP if before else 0)
         latest = min([section.end, *(row.start - EIGHTH for row in after)])
         if before and before[-1].start < section.start:
-            before = lines_of(before)[-1]  # the model would take up more of another section than that
+            # Given more than a line of another section, the model would take up its tune.
+            before = list(lines_of(before[-_LONGEST_LINE:])[-1])
         brief = self.filler.brief(section.bars, earliest, latest, before, after)
         low, high = self.filler.voice
         chorus = melody_of(self._chorus).pitches
         height = chorus.mean() if len(chorus) else low + _CHORUS_HEIGHT * (high - low)
         if section.role == Role.CHORUS:
-            floor = -_at_least_wide(-high, -round(low + _CHORUS_FLOOR * (high - low)), -low)
-            return replace(brief, lowest=floor, register=height, is_hook=True)
-        if section.role == Role.VERSE:
-            brief = replace(brief, highest=_at_least_wide(low, int(chorus.max()) - 1 if len(chorus) else high, high))
+            brief = _narrowed(brief, round(low + _CHORUS_FLOOR * (high - low)), high)
+            return replace(brief, register=height, is_hook=True)
+        if section.role == Role.VERSE and len(chorus):
+            brief = _narrowed(brief, low, int(chorus.max()) - 1)
         below = _BELOW_CHORUS.get(section.role)
         return replace(brief, register=below and height - below * (high - low))
 
@@ -167,6 +166,7 @@ class SongWriter:
         return [*self.rows[: self._begun], *with_words_of(rows_of(melody, self.accompaniment), new)]
 
 
-def _at_least_wide(low: int, wanted: int, high: int) -> int:
-    """The top of a range from `low`."""
-    return min(max(wanted, low + _NARROWEST), high)
+def _narrowed(brief: Brief, lowest: int, highest: int) -> Brief:
+    """Toward these pitches, as far as still leaves room for a tune."""
+    highest = min(max(highest, brief.lowest + _NARROWEST), brief.highest)
+    return replace(brief, lowest=max(min(lowest, highest - _NARROWEST), brief.lowest), highest=highest)
