@@ -14,18 +14,17 @@ from models.music.grid import EIGHTH, TICKS, Floats, to_ticks
 from models.music.prosody import misstressed, sung_strengths
 
 _CRITIC_BARS = 4  # it knows little of shorter tunes, and counts for less on them
-_LONGEST_BREATH = 7.0  # seconds
-_MOTIF_SHARE = 0.3  # of its figures, that a tune does well to repeat
+_LONGEST_BREATH = 12.0  # seconds
+_HOOK_SHARE = 0.3  # of its figures, that a chorus should repeat
 _EASY_JOIN = 4  # semitones
 # In the critic's nats, for each unit of a flaw.
 _COSTS = {
     "strain": 0.15,
     "breathless": 0.3,
     "unresolved": 0.4,
-    "misstressed": 1.0,
+    "misstressed": 2.0,
     "off register": 2.0,
-    "no motif": 1.5,
-    "no hook": 4.0,
+    "no hook": 5.0,
     "awkward join": 0.6,
     "off the tune": 12.0,
 }
@@ -45,13 +44,12 @@ def _cost(candidate: Candidate, passage: Passage, brief: Brief) -> float:
     leaps = [abs(pitch - own) for pitch, own in zip(neighbours, melody.pitches[[0, -1]], strict=True) if pitch]
     in_chord = passage.support[melody.starts[-1] - passage.origin, melody.pitches[-1] % 12, 0]
     flaws = {
-        "strain": candidate.strain,
+        "strain": candidate.strain if brief.lines or brief.variation else 0,
         "breathless": _longest_breath(melody, passage) - _LONGEST_BREATH,
         "unresolved": not (in_chord or brief.joins[1]),
         "misstressed": _misstressed_words(melody, passage, brief) if brief.lines else 0,
         "off register": 0 if brief.register is None else abs(melody.pitches.mean() - brief.register) - 0.7,
-        "no motif": (too_new := _MOTIF_SHARE - _repeated_figures(melody)),
-        "no hook": too_new * brief.is_hook,
+        "no hook": _HOOK_SHARE - _repeated_figures(melody) if brief.is_hook else 0,
         "awkward join": sum(max(leap - _EASY_JOIN, 0) for leap in leaps),
         "off the tune": melody.difference(brief.like) if len(brief.like) else 0,
     }

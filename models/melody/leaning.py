@@ -20,9 +20,9 @@ _WORDS_GAIN = 2.0
 _ENDING_WORTH = 0.5
 # By the whole of each control, from 0 to 1, and by chance where it is not set.
 _DENSITY, _SYNCOPATION, _BOLDNESS = 2.0, 3.6, 0.5
-_WHIMS = np.array([[-0.02, 0.08], [0.04, 0.1], [0.02, 0.05]])  # mean and spread
+_WHIMS = np.array([[-0.02, 0.08], [0.07, 0.13], [0.05, 0.08]])  # mean and spread
 _ON_BEAT_WORTH, _CADENCE_WORTH = 0.15, 0.5  # for a chord tone
-_STEP_WORTH, _TRITONE_COST = 0.1, 1.5
+_TRITONE_COST = 1.5
 _REGISTER_PULL = 0.035  # for each semitone of a note, and each that the tune so far is off
 _JOIN_COST, _EASY_JOIN = 0.45, 3  # for each semitone past these
 _STRAYING_COST = 0.2  # for each semitone from the note that is being varied
@@ -109,8 +109,7 @@ class Leaning:
         at_cadence = (passage.length - onsets <= passage.bar_length) & self._in_pulse[onsets] & (not brief.joins[1])
         worth = _ON_BEAT_WORTH * self._in_pulse[onsets] + _CADENCE_WORTH * at_cadence
         leaning: Floats = (worth[:, None] - 2 * self._boldness) * chord_tones
-        leaning += _STEP_WORTH * ((sizes > 0) & (sizes <= 2)) + self._boldness * np.minimum(sizes, 7)
-        leaning -= _TRITONE_COST * (sizes == 6)
+        leaning += self._boldness * np.minimum(sizes, 7) - _TRITONE_COST * (sizes == 6)
         if passage.lines:
             leaning += self._diction.pitches(tunes, sung, chord_tones)
 
