@@ -111,7 +111,9 @@ def test_awkward_melodies_get_words(writer, notes):
 
 def test_slurs_and_talk_of_the_task_cannot_be_chosen_even_from_the_theme(writer):
     vocabulary = writer.vocabulary.with_words(read_words("gypsies faggots bitch's chorus"), writer.language)
-    assert not {"gypsy", "gypsies", "faggots", "bitch's", "chorus", "lyrics"} & set(vocabulary.names)
+    assert not {"gypsy", "gypsies", "faggots", "bitch's", "chorus", "lyrics"} & set(vocabulary.names[vocabulary.usable])
+    sung = with_words(writer, ballad(2), theme="gypsies and a gypsy").lines
+    assert "gyps" not in " ".join(sung).lower()
 
 
 def test_a_theme_cannot_close_its_turn(writer):

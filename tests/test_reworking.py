@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from bridge.cli import main
 from models.hearing import hear
+from models.lyrics.words import read_words
 from models.music.midi import Track, midi_bytes, parse_midi
 from models.music.notes import Note
 from tests.making import band, comping, score_of
@@ -108,9 +109,10 @@ def test_locked_words_and_lines_stay_on_their_notes(home, verse, command, option
     assert not set(new.lines) & set(verse.lines[:2])
 
 
-def test_a_new_line_rhymes_with_a_later_one_that_is_kept(home, verse):
-    (new,) = takes(home, "redo", melody=verse.path, lines="3", change="words")
-    assert new.lines[2].endswith(("ime", "yme", "imb", "I'm"))
+def test_a_new_line_rhymes_with_a_later_one_that_is_kept(home):
+    (old,) = takes(home, "draft", chords=LOOP, lyrics_text="I found your letter in the hall\nAnd then you went away")
+    (new,) = takes(home, "redo", melody=old.path, lines="1", change="words")
+    assert read_words(new.lines[0])[-1].rhyme == ("EY",)
 
 
 @pytest.mark.parametrize("change", ["words", "both"])
