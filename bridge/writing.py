@@ -163,10 +163,8 @@ class WritingJob(TakesJob):
         folder, heard = self.folder, self.heard
         if take.lines:
             write_atomically(folder.file(number, "text"), "".join(f"{line}\n" for line in take.lines).encode())
-        write_atomically(
-            folder.file(number, "picture"),
-            picture(take.notes, take.timeline, heard.accompaniment if heard else None, take.sections),
-        )
+        chords = heard.accompaniment if heard else None
+        write_atomically(folder.file(number, "picture"), picture(take.notes, take.timeline, chords, take.sections))
         save_formats(folder, number, self.request.formats, take, heard, self.wish.title if self.wish else None)
         memo = Memo.of(take, heard, self.wish.theme if self.wish else self.subject)
         write_atomically(folder.file(number, "midi"), take.midi(memo.model_dump_json().encode()))
@@ -177,9 +175,8 @@ class WritingJob(TakesJob):
         if not self._backing:
             backing = Backing(heard, self.request.sample_rate, self._player, lambda _: progress(0))
             self._backing = self.cleanup.enter_context(closing(backing))
-        self._backing.mix(
-            [self.folder.file(number, "audio"), *self.beside], self.folder.file(number, "preview"), progress
-        )
+        vocals = [self.folder.file(number, "audio"), *self.beside]
+        self._backing.mix(vocals, self.folder.file(number, "preview"), progress)
 
     def _stage(self, name: str, text: str) -> Callable[[float], None]:
         """A way to report on the next stage of the work."""

@@ -18,6 +18,7 @@ from models.music.tracks import choose_tracks, is_unpitched, numbered, sounding_
 
 MOST_BARS = 2000  # in one draft
 LONGEST_BAR = 32  # beats
+_LAST_SECTION_BARS = 8  # where only typed chords say how long the song is
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,12 @@ def hear(
         ] or available
     else:
         available = list(islice(timeline.endless_bars(), bars[1] if bars else MOST_BARS))
-        default = (
-            available[: max(len(chart), max(names) + 7)] if names else available if stanzas else available[: len(chart)]
-        )
+        count = max(len(chart), max(names) + _LAST_SECTION_BARS - 1) if names else MOST_BARS if stanzas else len(chart)
+        default = available[:count]
     if names and max(names) > len(available) and (score.tracks or not bars):
         raise InputError("sections", f"one starts at bar {max(names)}, but there are only {len(available)} bars")
-    names = names_in(score.markers, available) or None if names is None else names
+    if names is None:
+        names = names_in(score.markers, available) or None
     if stanzas and not names:
         default = default[: bars_for(stanzas, default[0], timeline)]
     asked = _checked(available, bars, default, chart if bars or not stanzas else [])
@@ -83,16 +84,14 @@ def hear(
         typed = [chord for placed in lay_out(chart, asked).values() for chord in placed]
         accompaniment = Accompaniment.written(typed, timeline, asked[-1].end, keys)
     titles = dict(zip(score.tracks, numbered(score.tracks), strict=True))
-    used, left_out = (
-        [titles[track] for track in chosen],
-        [name for track, name in titles.items() if track not in chosen],
-    )
+    used = [titles[track] for track in chosen]
+    left_out = [name for track, name in titles.items() if track not in chosen]
     playing = [track for track in score.tracks if track in chosen or is_unpitched(track)]
     # A typed chart has no intro to be found, since nothing is played in it.
     may_rest = not bars and bool(score.tracks or stanzas or names)
     form = plan_form(asked, timeline, names, stanzas, lambda: Likeness.of(accompaniment, playing, asked), not may_rest)
     if stanzas and not bars:
-        last = max(section.bars[-1].number for section in form.sections if section.lines or not section.role.is_sung)
+        last = max(section.bars[-1].number for section in form.sections if section.lines or not names)
         asked = [bar for bar in asked if bar.number <= last]
     return Heard(accompaniment, asked, score.resolution, used, left_out, playing, form)
 

@@ -86,6 +86,17 @@ def test_a_marker_that_names_no_section_is_passed_over():
     assert form(hear(replace(score, markers=[Text(26, "fix the bass"), *score.markers]))) == form(hear(score))
 
 
+def test_the_end_of_a_chorus_is_not_taken_for_all_of_it():
+    cut, *_, whole = hear(band(markers=True), (17, 36)).form.sections
+    assert (len(cut.bars), len(whole.bars)) == (4, 8) and cut.tune != whole.tune
+
+
+def test_lyrics_with_no_headings_start_after_a_marked_intro_and_take_only_what_they_need():
+    heard = hear(band(markers=True), stanzas=read_stanzas(VERSE))
+    assert [section.role for section in heard.form.sections if section.lines] == ["verse"]
+    assert heard.bars[-1].number == 12
+
+
 def test_a_loop_that_never_changes_gets_a_usual_form():
     roles = [role for _, role in form(hear(score_of(comping("C G Am F " * 12))))]
     assert roles == ["verse", "chorus", "verse", "chorus", "bridge", "chorus"]

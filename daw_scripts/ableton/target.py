@@ -129,6 +129,7 @@ class Target:
             "sounds": [self._sound(source) for source in self.sources if source.clip.is_audio_clip],
         }
         for track, clip, start, end in (source for source in self.sources if source.clip.is_midi_clip):
+            has_words = track.name.startswith(SINGING) and clip.name != WORDLESS
             facts = {
                 "track": track.name,
                 "track_number": tracks.index(track),
@@ -137,9 +138,7 @@ class Target:
                 "end": end,
                 "shift": start - _first_beat(clip),
                 "loop": (clip.loop_start, clip.loop_end) if clip.looping else None,
-                "words": clip.name.replace("/", "\n")
-                if track.name.startswith(SINGING) and clip.name != WORDLESS
-                else "",
+                "words": clip.name.replace("/", "\n") if has_words else "",
             }
             rows = []
             for pitch in range(0, 128, _PITCHES_A_CALL):

@@ -42,9 +42,8 @@ class Writer:
             yield
         self._whole = self._whole._replace(words=" / ".join(line.words for line in self.lines if line.words))
         if self._target.in_session:  # it has to loop in step with its source
-            turns = math.ceil(
-                max((line.start + line.length for line in self.lines), default=1) / self._target.end - _NEAR
-            )
+            last = max((line.start + line.length for line in self.lines), default=self._target.end)
+            turns = math.ceil(last / self._target.end - _NEAR)
             self._whole = self._whole._replace(length=turns * self._target.end)
 
     def write(self, with_guide: bool) -> None:

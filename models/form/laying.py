@@ -19,7 +19,7 @@ _SECONDS_A_SYLLABLE, _SECONDS_A_BREATH = 0.27, 0.7
 _INSTRUMENTAL_BARS = 4
 _BEAM = 24
 _WAITS = (0, 1, 2, 3, 4, 5, 6, 8, 9, 12, 16)  # bars that may go unsung before a section
-_STRETCH_COST, _WAIT_COST, _BAR_WAITED_COST, _UNUSED_COST = 3.0, 1.2, 0.08, 0.6
+_STRETCH_COST, _WAIT_COST, _INTRO_COST, _BAR_WAITED_COST, _UNUSED_COST = 3.0, 1.2, 0.3, 0.08, 0.6
 _REPEAT_WORTH, _USUAL_LIKENESS, _OTHER_LENGTH_COST, _EDGE_WORTH, _LIFT_WORTH = 9.0, 0.75, 2.0, 0.8, 0.8
 
 
@@ -49,9 +49,11 @@ def on_sections(stanzas: Sequence[Stanza], sections: Sequence[Section]) -> tuple
         laid.append(replace(section, tune=tune, lines=last[tune].lines))
     for tune, left in waiting.items():
         if unsung := [stanza for stanza in left if tune not in last or stanza.sounds != last[tune].sounds]:
-            places = f"{sum(section.tune == tune for section in laid)} such sections in these bars"
+            count = sum(section.tune == tune for section in laid)
             remedy = "add a marker or more bars, or give --sections none to lay the words out afresh"
-            raise InputError("lyrics", f"{unsung[0].name} has no place, since there are {places}; {remedy}")
+            raise InputError(
+                "lyrics", f"{unsung[0].name} has no place, as these bars have {count} of its kind; {remedy}"
+            )
     return laid, notices
 
 
@@ -107,9 +109,7 @@ def on_accompaniment(
     sections, end = [], 0
     for stanza, place in zip(stanzas, layouts[0].places, strict=True):
         if place.start > end:
-            sections.append(
-                Section.named(Role.INSTRUMENTAL.value if end else Role.INTRO.value, bars[end : place.start])
-            )
+            sections.append(Section.named(str(Role.INSTRUMENTAL if end else Role.INTRO), bars[end : place.start]))
         tune, end = stanza.tune * bool(stanza.lines), place.stop
         sections.append(Section(stanza.name, stanza.role, tune, bars[place.start : end], stanza.lines))
     return sections
@@ -121,11 +121,10 @@ def _extended(
     earlier, its_lines = layout.tunes.get(stanza.tune, (None, 0)) if stanza.lines else (None, 0)
     step = 2 * math.ceil(need / 12)
     counts = {*range(step, round(2 * need) + 5, step), max(round(need), 1), len(earlier or ())}
+    any_wait = 3 * _WAIT_COST if must_fill else _WAIT_COST if layout.end else _INTRO_COST
     for wait in _WAITS if stanza.lines else (0,):
         first = layout.end + wait
-        waiting = ((_WAIT_COST * (1 + 2 * must_fill) if layout.end or must_fill else 0.3) + _BAR_WAITED_COST * wait) * (
-            wait > 0
-        )
+        waiting = any_wait + _BAR_WAITED_COST * wait if wait else 0
         for count in {min(count, room - first) for count in counts if count and first < room}:
             worth = _EDGE_WORTH * likeness.edges[first] - waiting - _oddness(count)
             worth -= _STRETCH_COST * abs(math.log(count / need)) * (1 if stanza.lines else 0.3)

@@ -41,9 +41,7 @@ def plan_form(
 ) -> Form:
     """`names` are those of sections by their first bar. If it is None, sections may be looked for."""
     if names and min(names) <= bars[-1].number:
-        return _named(
-            sections_named(names, bars), timeline, stanzas, were_asked, has_lead_in=min(names) > bars[0].number
-        )
+        return _named(names, bars, timeline, stanzas, were_asked)
     if len(stanzas) > 1:
         return Form(on_accompaniment(stanzas, listen(), bars, timeline, were_asked), "lyrics")
     if stanzas or names is not None or len(bars) < FEWEST_BARS:
@@ -52,9 +50,10 @@ def plan_form(
 
 
 def _named(
-    sections: list[Section], timeline: Timeline, stanzas: Sequence[Stanza], were_asked: bool, has_lead_in: bool
+    names: Mapping[int, str], bars: Sequence[Bar], timeline: Timeline, stanzas: Sequence[Stanza], were_asked: bool
 ) -> Form:
-    if has_lead_in and not were_asked and any(section.role == Role.VERSE for section in sections):
+    sections, first = sections_named(names, bars), bars[0].number
+    if min(names) > first and not were_asked and any(section.role == Role.VERSE for section in sections):
         sections[0] = Section.named(Role.INTRO.value, sections[0].bars)
     if not any(section.tune for section in sections):  # whoever asks for the intro alone wants it sung
         sections = [replace(section, tune=section.role.value) for section in sections]
@@ -63,6 +62,9 @@ def _named(
     if len(stanzas) == 1 and (stanzas[0].role == Role.VERSE or stanzas[0].tune not in tunes):
         return Form(across_sections(stanzas[0].lines, sections, timeline, were_asked), "markers")
     if not stanzas:
+        is_cut = were_asked and min(names) < first and first not in names
+        if is_cut and sections[0].tune:  # the end of a section is not the tune that it returns with
+            sections[0] = replace(sections[0], tune=f"end of {sections[0].tune}")
         return Form(with_doubles_split(sections), "markers")
     laid, notices = on_sections(stanzas, with_doubles_split(sections, choruses_only=True))
     return Form(laid, "markers", notices)

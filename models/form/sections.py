@@ -46,10 +46,8 @@ def parse_sections(text: str) -> dict[int, str]:
     for entry in [] if text.strip().lower() == "none" else filter(str.strip, re.split(r"[,;\n]", text)):
         match = re.fullmatch(r"\s*(\d{1,5})(?:\s*[-–]\s*\d+)?\s*[:= ]\s*(\S.*?)\s*", entry)
         if not match or not read_name(match[2]):
-            remedy = (
-                f"give each first bar and name, like 1: intro, 5: verse; the names are {', '.join(list(Role)[:-1])}"
-            )
-            raise ValueError(f"{entry.strip()[:60]!r} is not a section; {remedy} and the letters A to H")
+            remedy = f"write them like 1: intro, 5: verse, with the names {', '.join(Role)} and A to H"
+            raise ValueError(f"{entry.strip()[:60]!r} is not a section; {remedy}")
         if int(match[1]) <= max(names, default=0):
             raise ValueError(f"{entry.strip()!r} is out of order; count bars from 1, and give each a later one")
         names[int(match[1])] = match[2]
@@ -87,7 +85,5 @@ def section_at(sections: Sequence[Section], first: int, last: int) -> Section | 
     """The one that a line belongs to, from the ticks of its first and last notes. A pickup belongs to the next."""
     place = max((first + last) // 2, min(first + PICKUP, last))
     index = bisect_right(sections, place, key=lambda section: section.start)
-    near = (
-        section for section in sections[max(index - 1, 0) : index + 1] if section.start - PICKUP <= place < section.end
-    )
+    near = (own for own in sections[max(index - 1, 0) : index + 1] if own.start - PICKUP <= place < own.end)
     return max(near, key=lambda section: bool(section.tune), default=None)

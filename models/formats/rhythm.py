@@ -16,14 +16,7 @@ _VALUES = {
     72: ("whole", 1), 48: ("whole", 0), 36: ("half", 1), 24: ("half", 0), 18: ("quarter", 1), 12: ("quarter", 0),
     9: ("eighth", 1), 6: ("eighth", 0), 3: ("16th", 0),
 }  # fmt: skip
-_TRIPLET_VALUES = {
-    8: ("quarter", 0),
-    6: ("eighth", 1),
-    4: ("eighth", 0),
-    3: ("16th", 1),
-    2: ("16th", 0),
-    1: ("32nd", 0),
-}
+_TRIPLET_VALUES = {ticks * 2 // 3: _VALUES[ticks] for ticks in (12, 9, 6, 3)} | {3: ("16th", 1), 1: ("32nd", 0)}
 
 
 @dataclass(frozen=True)
@@ -47,37 +40,37 @@ def written(melody: Melody, bars: Sequence[Bar]) -> Iterator[list[Written]]:
     ends = _rounded_ends(starts, melody.ends, beats, steps)
     sounding = np.full(beats[-1] + 1, -1)
     for index, (start, end) in enumerate(zip(starts, ends, strict=True)):
-        sounding[start:end] = index
+        sounding[start : min(end, beats[-1])] = index
     for bar in bars:
         first, stop = to_ticks(bar.start), to_ticks(bar.end)
         edges = [first, *(first + 1 + np.flatnonzero(np.diff(sounding[first:stop]))).tolist(), stop]
         pieces = []
         for start, end in pairwise(edges):
             note = int(sounding[start]) if sounding[start] >= 0 else None
-            while start < end:
-                beat = int(np.searchsorted(beats, start, side="right")) - 1
-                own = range(int(beats[beat]), int(beats[beat + 1]))
-                triplet = (
-                    own
-                    if steps[beat] != SIXTEENTH and (start > own.start or end < own.stop or len(own) % SIXTEENTH)
-                    else None
-                )
-                if triplet:
-                    length = max(ticks for ticks in _TRIPLET_VALUES if start + ticks <= min(end, own.stop))
-                else:
-                    last = int(np.searchsorted(beats, end, side="right")) - 1
-                    length = _plain_length(
-                        start, end if steps[last] == SIXTEENTH else int(beats[last]), bar, note is None
-                    )
-                value = (_TRIPLET_VALUES if triplet else _VALUES)[length]
-                ties = (
-                    (True, True)
-                    if note is None
-                    else (start == starts[note], start + length == min(ends[note], beats[-1]))
-                )
-                pieces.append(Written(start, length, note, *value, triplet, *map(bool, ties)))
-                start += length
+            for own, triplet in _values(range(start, end), bar, beats, steps, is_rest=note is None):
+                is_first, is_last = (note is None or sounding[tick] != note for tick in (own.start - 1, own.stop))
+                value, dots = (_TRIPLET_VALUES if triplet else _VALUES)[len(own)]
+                pieces.append(Written(own.start, len(own), note, value, dots, triplet, is_first, is_last))
         yield pieces
+
+
+def _values(
+    ticks: range, bar: Bar, beats: Ints, steps: dict[int, int], is_rest: bool
+) -> Iterator[tuple[range, range | None]]:
+    """The ticks of each written value that a note or rest needs in one bar, and those of any triplet around it."""
+    start, end = ticks.start, ticks.stop
+    last = int(np.searchsorted(beats, end, side="right")) - 1
+    while start < end:
+        beat = int(np.searchsorted(beats, start, side="right")) - 1
+        own = range(int(beats[beat]), int(beats[beat + 1]))
+        fills_it = start == own.start and end >= own.stop and len(own) % SIXTEENTH == 0
+        if steps[beat] == SIXTEENTH or fills_it:
+            length = _plain_length(start, end if steps[last] == SIXTEENTH else int(beats[last]), bar, is_rest)
+            yield range(start, start + length), None
+        else:
+            length = max(length for length in _TRIPLET_VALUES if start + length <= min(end, own.stop))
+            yield range(start, start + length), own
+        start += length
 
 
 def _steps(starts: Ints, beats: Ints) -> dict[int, int]:

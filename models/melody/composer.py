@@ -56,9 +56,8 @@ class Composer:
         melody = melody.with_breaths(brief.end)
         if is_free:  # a pickup is no line of its own
             bias = np.where(melody.starts[:-1] < brief.start, -np.inf, 0)
-            melody = Melody.of(
-                melody.starts, melody.ends, melody.pitches, split_lines(melody.starts, melody.ends, bias)
-            )
+            lines = split_lines(melody.starts, melody.ends, bias)
+            melody = Melody.of(melody.starts, melody.ends, melody.pitches, lines)
         return replace(melody, opens=np.append(not brief.joins[0], melody.opens[1:])).with_breaths(brief.end)
 
     def _choose(self, block: Brief) -> Melody:

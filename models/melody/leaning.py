@@ -14,10 +14,10 @@ from models.music.grid import EIGHTH, TICKS, Bools, Floats, Ints, Strength, to_t
 
 LEGATO_WORTH = 1.0
 _NONE = -99  # the height where no note starts
-_RHYTHM_WORTH, _NEXT_ECHO_WORTH, _REPEAT_GAIN = 0.1, 0.5, 3.0  # for any echoed place, and more for the next one
-_PITCH_WORTH, _SHAPE_WORTH = 3.5, 0.3
-_WORDS_GAIN = 2.0
-_ENDING_WORTH = 0.5
+_RHYTHM_WORTH, _NEXT_ECHO_WORTH, _REPEAT_GAIN = 0.1, 0.5, 3.0  # any echoed place, the next one, and in a repeat
+_PITCH_WORTH, _SHAPE_WORTH = 3.5, 0.3  # the echoed pitch, and about the echoed interval
+_WORDS_GAIN = 2.0  # on the rhythm's, since words pull against it
+_ENDING_WORTH = 0.5  # or a tune would crowd its last bar
 # By the whole of each control, from 0 to 1, and by chance where it is not set.
 _DENSITY, _SYNCOPATION, _BOLDNESS = 2.0, 3.6, 0.5
 _WHIMS = np.array([[-0.02, 0.08], [0.07, 0.13], [0.05, 0.08]])  # mean and spread
@@ -89,7 +89,7 @@ class Leaning:
         else:
             leaning[:, END] = _ENDING_WORTH
 
-        # A syncopation is a note off the beat that lasts over the next one. Half its worth is paid on getting there.
+        # A syncopation is a note off the beat that lasts over the next one. Some of its worth is paid on getting there.
         off_beat = ~self._in_pulse[ticks]
         crosses = off_beat[:, :1] & (self._pulses[ticks - 1] > self._pulses[now])
         leaning += self._syncopation * (crosses + 0.4 * off_beat) * (GAPS > 0)

@@ -79,7 +79,7 @@ class Rules:
             return self._for_words(note, ticks, duple, triple, sung, holds)
         allowed: Bools = (duple | triple) & ((self.shortest if note else 1) <= GAPS)
         near_end = self.passage.length - onsets <= min(2 * self.passage.bar_length, MAX_GAP)
-        allowed[:, END] = (near_end & (onsets >= self.start)) | ~allowed.any(axis=1)
+        allowed[:, END] = (near_end & (onsets >= self.start) & (note > 0)) | ~allowed.any(axis=1)
         return allowed
 
     def _for_words(self, note: int, ticks: Ints, duple: Bools, triple: Bools, sung: Ints, holds: Bools) -> Bools:

@@ -15,7 +15,7 @@ from models.music.prosody import HOLD
 from models.music.vocal import VocalPart
 from models.songs.take import Row, Rows, melody_of, rows_of, typed_line, with_words
 
-_FEWEST_SYLLABLES = 0.55  # for each note
+_FEWEST_SYLLABLES, _MOST_SYLLABLES = 0.55, 1.6  # for each note
 
 
 def refitted(rows: Rows, line: TypedLine, accompaniment: Accompaniment) -> list[Row] | None:
@@ -23,7 +23,7 @@ def refitted(rows: Rows, line: TypedLine, accompaniment: Accompaniment) -> list[
     old = melody_of(rows)
     if [word.phones for word in typed_line(rows).words] == [word.phones for word in line.words]:
         return with_words(rows, old.holds.tolist(), [line])
-    if len(line.syllables) < _FEWEST_SYLLABLES * np.count_nonzero(~old.holds):
+    if not _FEWEST_SYLLABLES * np.count_nonzero(~old.holds) <= len(line.syllables) <= _MOST_SYLLABLES * len(rows):
         return None
     timeline = accompaniment.timeline
     part = VocalPart([row.note for row in rows], old.starts, old.ends, old.pitches, accompaniment.grid, [])

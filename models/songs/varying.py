@@ -37,9 +37,8 @@ class Variations:
         for index, source in enumerate(self._sources):
             pitch = old[index].note.pitch + rows[source].note.pitch - old[source].note.pitch
             if source != index and self._changes[source] and filler.voice[0] <= pitch <= filler.voice[1]:
-                rows[index] = _moved(
-                    filler, old[index], old[index].start + rows[source].start - old[source].start, pitch
-                )
+                start = old[index].start + rows[source].start - old[source].start
+                rows[index] = _moved(filler, old[index], start, pitch)
         return replace(self.take, rows=_joined_as_before(rows, old))
 
 
@@ -91,10 +90,7 @@ def _rewritten(filler: Filler, rows: Rows, piece: list[int], changes: Bools) -> 
         [bool(alone) and row.end - row.start >= EIGHTH for alone, row in zip(stands_alone, old, strict=True)]
     )
     may_move[[0, -1]] = False
-    before = rows[: piece[0]]
-    brief = filler.brief(
-        bars, old[0].start, to_ticks(bars[-1].end), [row for row in before if row.start < old[0].start]
-    )
+    brief = filler.brief(bars, old[0].start, to_ticks(bars[-1].end), rows[: piece[0]])
     new = filler.composer.write(replace(brief, variation=Variation(melody_of(old), changes[piece], may_move)))
     places = zip(old, new.starts.tolist(), new.pitches.tolist(), changes[piece], strict=True)
     return [_moved(filler, row, start, pitch) if changed else row for row, start, pitch, changed in places]
