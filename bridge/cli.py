@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bridge import __version__, setup, train
+from bridge.live.options import LiveOptions
 from bridge.options import Options, with_full_paths
-from bridge.requests import REQUESTS, LiveOptions, Request
+from bridge.requests import REQUESTS, Request
 from bridge.settings import Settings
 from models.errors import InputError
 

@@ -9,9 +9,9 @@ from bridge.client import Client
 from bridge.daws.hosts import DAWS
 from bridge.daws.install import Receipt, is_current, known_folders
 from bridge.daws.version import scripts_version
+from bridge.live.options import LiveOptions
 from bridge.live.ports import open_ports
 from bridge.live.stage import saved_options
-from bridge.requests import LiveOptions
 from bridge.settings import Settings
 from models.errors import InputError
 

@@ -5,7 +5,6 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
-from bridge.live.controls import Control, parse_controls
 from bridge.options import (
     Amount,
     Bars,
@@ -18,15 +17,15 @@ from bridge.options import (
     is_audio,
     option,
     parse_lines,
-    parse_live_meter,
     parse_rhyme,
     parse_separator,
 )
 from models.errors import InputError
-from models.music.timeline import Meter
 
 MOST_LYRIC_CHARACTERS = 50_000
 SHORTEST_REGION, LONGEST_REGION = 0.1, 300  # seconds
+_FORMATS = "musicxml, ustx, lrc, synthv and vocaloid, with commas between, or all"
+_AMOUNT = "low, medium, high, or 0 to 1"
 
 
 def _lowered(value: object) -> str:
@@ -88,7 +87,10 @@ class OwnHarmony(Options):
         None, "KEY", "the key, if it was misheard, with changes by bar (Am, 17: C)", max_length=2000
     )
     chords: str | None = option(
-        None, "CHART", "chords from the first asked bar on (Am | F | C G); ? keeps a bar as heard", max_length=50_000
+        None,
+        "CHART",
+        "chords from the first asked or sung bar on (Am | F | C G); ? keeps a bar as heard",
+        max_length=50_000,
     )
 
 
@@ -141,9 +143,6 @@ class Theme(Options):
     )
     effort: int = option(1, "N", "how widely to search for words, from 1 to 4; more is slower", ge=1, le=4)
     lyrics_model: str | None = option(None, "NAME", "a causal language model, by Hugging Face name or folder")
-
-
-_FORMATS = "musicxml, ustx, lrc, synthv and vocaloid, with commas between, or all"
 
 
 class GuideRequest(TakesRequest):
@@ -204,9 +203,9 @@ class Composing(OwnSounds):
     style: Annotated[Literal["pop", "rock", "standard", "folk", "classical"], BeforeValidator(_lowered)] = option(
         "pop", "NAME", "the kind of melody: pop, rock, standard, folk or classical"
     )
-    density: Amount | None = option(None, "AMOUNT", "how many notes: low, medium, high, or 0 to 1")
-    syncopation: Amount | None = option(None, "AMOUNT", "how often notes are pushed off the beat, likewise")
-    adventurousness: Amount | None = option(None, "AMOUNT", "how far it leaps and strays from the chords, likewise")
+    density: Amount | None = option(None, "AMOUNT", f"how many notes: {_AMOUNT}")
+    syncopation: Amount | None = option(None, "AMOUNT", f"how much is off the beat: {_AMOUNT}")
+    adventurousness: Amount | None = option(None, "AMOUNT", f"how far it leaps and strays: {_AMOUNT}")
 
 
 class DraftRequest(WritingRequest, OwnWords, ChordsRequest, VoiceRange, Composing):
@@ -240,8 +239,8 @@ class BackedMelody(OwnMelody, OwnHarmony, OwnForm):
 
 class SomeLines(BackedMelody):
     bars: Bars | None = option(None, "9-16", "the first and last bar to work on, counted from 1")
-    lines: Annotated[list[int], BeforeValidator(parse_lines)] = option([], "1,3-4", "or the lines, counted from 1")
-    part: str | None = option(None, "NAME", "or a section: verse 2, or chorus for every chorus", max_length=100)
+    lines: Annotated[list[int], BeforeValidator(parse_lines)] = option([], "1,3-4", "the lines to work on, from 1")
+    part: str | None = option(None, "NAME", "the section to work on: verse 2, or every chorus", max_length=100)
 
     @model_validator(mode="after")
     def _has_one_choice(self) -> Self:
@@ -367,30 +366,6 @@ class EditRequest(AudioRequest, Takes, TimedRequest, Theme, OwnWords, OwnHarmony
         if not SHORTEST_REGION <= round(self.end - self.start, 6) <= LONGEST_REGION:
             raise InputError("end", f"a region lasts from {SHORTEST_REGION} to {LONGEST_REGION} seconds")
         return self
-
-
-class LiveOptions(VoiceRange):
-    """Set up live play over MIDI, and show its state. Options are remembered; an empty one is reset."""
-
-    command = "live"
-
-    input: str | None = option(None, "PORT", "a port to listen on, by a part of its name (default: a virtual one)")
-    output: str | None = option(None, "PORT", "a port to play on (default: a virtual one)")
-    system: Literal["auto", "alsa", "jack"] = option("auto", "NAME", "alsa or jack, on Linux")
-    off: bool = option(False, "", "close the ports until this command is run again")
-    controls: Annotated[dict[Control, str], BeforeValidator(parse_controls)] = option(
-        "", "MAP", "what triggers new, vary, previous, next and keep (new=cc 20, keep=note 36)", validate_default=True
-    )
-    meter: Annotated[Meter, BeforeValidator(parse_live_meter)] = option(
-        "4/4", "METER", "the song's meter, which MIDI clock does not carry", validate_default=True
-    )
-    entry: Literal["bar", "loop"] = option("bar", "WHEN", "whether a new line enters at the next bar or loop")
-    theme: str | None = option(None, "TEXT", "what the words of a kept take are about", max_length=300)
-    voice: str | None = option(None, "NAME", "the voice that sings a kept take", max_length=1000)
-    out: FullPath | None = option(None, "DIR", "a folder to copy kept takes into")
-    action: Literal["new", "vary", "previous", "next", "keep"] | None = option(
-        None, "NAME", "new, vary, previous, next or keep, as if its control were pressed"
-    )
 
 
 REQUESTS: dict[str, type[Request]] = {

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from mido import Message
 
 from bridge.live.controls import parse_controls
+from bridge.live.options import LiveOptions
 from bridge.live.session import PULSES, LiveTake, Session
-from bridge.requests import LiveOptions
 from models.looping import line_for
 from models.music.notes import Note
 from tests.daws.jack import performance

@@ -10,7 +10,7 @@ from typing import Any
 
 import mido
 
-from bridge.requests import LiveOptions
+from bridge.live.options import LiveOptions
 from models.errors import InputError
 
 _NAME = "Songbridge"

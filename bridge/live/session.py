@@ -8,7 +8,7 @@ from typing import Protocol
 from mido import Message
 
 from bridge.live.controls import Control
-from bridge.requests import LiveOptions
+from bridge.live.options import LiveOptions
 from models.music.loops import Listener, Loop
 from models.music.notes import Note
 
