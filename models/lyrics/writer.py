@@ -18,7 +18,7 @@ from models.music.grid import Floats
 
 _VERSES = 3  # carried from line to line, each with a last word of its own to rhyme with
 _RECALLED = 8  # lines after which the model's context is cut back, so that time stays linear in length
-_SUBJECT_LINES, _RECENT_LINES = 2, 3  # what is left: the opening of the first stanza, and the latest
+_RECENT_LINES = 3  # that it is cut back to
 _CHANCE = 0.35  # how far each word's score is shaken, in nats
 _EXTRA_SYLLABLE_COST = 0.6
 _RARITY_BONUS = 0.03
@@ -74,7 +74,7 @@ class LyricWriter:
 
 
 class Lyric:
-    """One song's words, a stanza at a time. Each stanza hears how the first began, so that they keep to one subject."""
+    """One song's words, a stanza at a time. Each starts from the theme alone, since reading on from another drifts."""
 
     def __init__(self, writer: LyricWriter, wish: Wish, given: Sequence[Word], chance: np.random.Generator) -> None:
         """`given` are all the words that its stanzas will be given."""
@@ -108,7 +108,7 @@ class Lyric:
 
     def _search(self, part: str, lines: Sequence[Line], working: Callable[[int], None]) -> Verse:
         partners = rhyme_partners(self.wish.rhyme, len(lines))
-        verses = [self._recalling(part, Verse(ROOT, tuple(self._sung[-_RECALLED:])))]
+        verses = [Verse(self.writer.read(self.wish.theme, part, ""), tuple(self._sung[-_RECALLED:]))]
         for number, line in enumerate(lines):
             if number:
                 verses = self._ended(verses) if number % _RECALLED else [self._recalling(part, verses[0])]
@@ -149,9 +149,7 @@ class Lyric:
         return np.where(self._allowed, favour, -np.inf)
 
     def _recalling(self, part: str, verse: Verse) -> Verse:
-        opening, recent = self._sung[:_SUBJECT_LINES], verse.lines[-_RECENT_LINES:]
-        recalled = [*(line for line in opening if line not in recent), *recent]
-        lyric = "".join(line_text(self.vocabulary.spell(line)) + "\n" for line in recalled)
+        lyric = "".join(line_text(self.vocabulary.spell(line)) + "\n" for line in verse.lines[-_RECENT_LINES:])
         return replace(verse, branch=self.writer.read(self.wish.theme, part, lyric))
 
     def _with_given(self, verses: Sequence[Verse], words: Sequence[Word]) -> list[Verse]:
