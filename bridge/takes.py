@@ -51,7 +51,8 @@ class TakesJob:
 
     def expect_notes(self, timeline: Timeline, first: float, last: float, pickup: float = 0) -> None:
         if selection := read_selection(self.request):
-            self._placement = Placement.around(selection, timeline, first, last, pickup)
+            # Around all the clips of a melody that is reworked, so that its takes can join them.
+            self._placement = Placement.around(selection.parted()[0], timeline, first, last, pickup)
 
     def hand_to_daw(self, number: int, lines: Sequence[SetLine], with_notes: bool) -> None:
         """Only a finished take, so that a script can write it in one undo step."""

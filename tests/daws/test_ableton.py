@@ -189,7 +189,7 @@ def test_a_mapped_control_is_remembered_and_only_mapped_ones_are_taken(live, set
     live.until("note 36 now means draft")
     with running_live(version, tmp_path / "Zoë's library", tmp_path / "next.als") as later:
         later.select("Piano", later.clip("Piano", 0, 8, chords("C G")))
-        assert {number for _, number in later.forwarded} == {36, 111, 112, 113, 114, 115}
+        assert {number for _, number in later.forwarded} == {36, *range(111, 120)}
         later.midi(0x99, 36, 100)
         later.midi(0x99, 36, 0)
         later.until("Wrote 1 take")
