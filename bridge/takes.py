@@ -83,11 +83,8 @@ class TakesJob:
 def sing_takes(request: SingRequest, settings: Settings, reporter: Reporter) -> dict[str, Value]:
     # The seed is not left to chance, so that lines which have not changed sound as they did.
     seed = request.seed or 0
-    job, score, typed = (
-        TakesJob(request, settings, reporter, seed),
-        read_score(request),
-        read_lyrics(request, reporter.notify),
-    )
+    job = TakesJob(request, settings, reporter, seed)
+    score, typed = read_score(request), read_lyrics(request, reporter.notify)
     if not typed and (selection := read_selection(request)) and re.search(r"\w", selection.words):
         typed = read_sheet(selection.words)
     part = VocalPart.of(score, request.tracks)

@@ -9,16 +9,14 @@ from models.errors import InputError, blaming
 from models.form.planning import Form
 from models.form.sections import Section
 from models.hearing import Heard, hear
-from models.melody.outline import PHRASE_BARS, PHRASES
+from models.melody.blocks import BLOCK_BARS
+from models.melody.passage import PICKUP
 from models.music.chart import parse_chart, parse_keys
 from models.music.grid import TICKS, to_ticks
 from models.music.midi import Score
 from models.music.timeline import Bar
 from models.music.tracks import is_unpitched
 from models.songs.reading import Existing
-
-_PHRASE = PHRASE_BARS * PHRASES
-_PICKUP = 2  # beats
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ def bars_of(melody: Existing) -> list[Bar]:
     bars = melody.take.timeline.bars(max(notes[-1].start, melody.take.rows[-1].start / TICKS) + 0.01)
     full = (bar for bar in bars if bar.downbeat == bar.start)
     opening = next(
-        (bar for bar in full if bar.end - notes[0].start > min(_PICKUP, (bar.end - bar.start) / 2)), bars[-1]
+        (bar for bar in full if bar.end - notes[0].start > min(PICKUP / TICKS, (bar.end - bar.start) / 2)), bars[-1]
     )
     first, last = (melody.memo and melody.memo.bars) or (opening.number, len(bars))
     return list(islice(melody.take.timeline.endless_bars(), min(first, opening.number) - 1, max(last, len(bars))))
@@ -44,8 +42,8 @@ def bars_of(melody: Existing) -> list[Bar]:
 def bars_to_continue(melody: Existing, played: Score | None) -> tuple[int, int]:
     """To the end of the eight that it is in, or if fewer than four are left, eight more. They stop with the music."""
     bars = bars_of(melody)
-    left = -len(bars) % _PHRASE
-    last = bars[-1].number + (left if left >= _PHRASE // 2 else left + _PHRASE)
+    left = -len(bars) % BLOCK_BARS
+    last = bars[-1].number + (left if left >= BLOCK_BARS // 2 else left + BLOCK_BARS)
     last = min(last, len(played.timeline.bars(played.last_bar_end))) if played else last
     return bars[-1].number + 1, last
 

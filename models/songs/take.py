@@ -115,8 +115,11 @@ class Take:
     @cached_property
     def lines(self) -> list[str]:
         """The text of each. It is empty if there are no words at all."""
-        if not any(row.word for row in self.rows):
-            return []
+        return self.sung_lines if any(row.word for row in self.rows) else []
+
+    @property
+    def sung_lines(self) -> list[str]:
+        """With "la" for a line that has no words."""
         return [typed_line(rows).text or " ".join([LA.text] * len(rows)) for rows in lines_of(self.rows)]
 
     def section_of(self, line: Rows) -> Section | None:
