@@ -96,6 +96,10 @@ class Rules:
                 _LONGEST_IN_LINE,
             )
             allowed &= (least[:, None] <= GAPS) & (most[:, None] >= GAPS)
+        # A line that lay wholly in the pickup would pass for the last of the section before.
+        reaching = allowed & (ticks >= self.start)
+        closes = (self._starts_line[following] | (following == self.syllables)) & reaching.any(axis=1)
+        allowed[closes] = reaching[closes]
         finished = (sung == self.syllables) & ~holds
         allowed[finished] = False
         allowed[:, END] = finished
