@@ -23,10 +23,15 @@ _STRETCH_COST, _WAIT_COST, _INTRO_COST, _BAR_WAITED_COST, _UNUSED_COST = 3.0, 1.
 _REPEAT_WORTH, _USUAL_LIKENESS, _OTHER_LENGTH_COST, _EDGE_WORTH, _LIFT_WORTH = 9.0, 0.75, 2.0, 0.8, 0.8
 
 
+def seconds_to_sing(syllables: int) -> float:
+    """A line at an easy pace, with its breath."""
+    return syllables * _SECONDS_A_SYLLABLE + _SECONDS_A_BREATH
+
+
 def bars_needed(lines: Sequence[TypedLine], bar: Bar, timeline: Timeline) -> int:
     """To sing them at an easy pace, in pairs of bars."""
     two_bars = 2 * bar.meter.bar_length * timeline.seconds_per_beat(bar.start)
-    seconds = (len(line.syllables) * _SECONDS_A_SYLLABLE + _SECONDS_A_BREATH for line in lines)
+    seconds = (seconds_to_sing(len(line.syllables)) for line in lines)
     return 2 * sum(math.ceil(line / two_bars - 0.15) or 1 for line in seconds) or _INSTRUMENTAL_BARS
 
 

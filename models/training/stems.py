@@ -24,7 +24,7 @@ from models.singer.phrase import SungPhrase
 from models.singer.phrasing import phrases
 from models.singer.voices import SHIPPED, find_voice
 
-_AUDIO = (".wav", ".flac", ".aif", ".aiff", ".mp3", ".ogg", ".opus")
+AUDIO = (".wav", ".flac", ".aif", ".aiff", ".mp3", ".ogg", ".opus")
 _PIECE, _MOST_PIECES = 30, 6  # seconds; and how many are taken from a long file
 _RATE = 32_000  # for what is made here
 # General MIDI's keyboards, guitars (twice, as songs favour them), strings, brass, reeds, leads and pads.
@@ -48,7 +48,7 @@ class Stem:
 
 
 def recorded(folder: Path, report: Callable[[str], None]) -> Iterator[Stem]:
-    for path in sorted(path for path in folder.rglob("*") if path.suffix.lower() in _AUDIO):
+    for path in sorted(path for path in folder.rglob("*") if path.suffix.lower() in AUDIO):
         name = path.relative_to(folder).as_posix()
         try:
             with soundfile.SoundFile(path) as file:

@@ -8,6 +8,9 @@ import numpy as np
 import torch
 
 from models.lyrics.dictionary import VOWELS
+from models.lyrics.sheet import LONGEST_WORD
+from models.lyrics.spelling import as_ascii
+from models.lyrics.words import Word, read_words
 from models.music.grid import Bools, Floats
 from models.signals import as_speech, frame_powers
 from models.singer.phones import NAMES
@@ -28,6 +31,10 @@ class Ear:
             working()
             texts.append(self.whisper.transcribe(stretch))
         return " ".join(texts)
+
+
+def words_of(transcript: str) -> list[Word]:
+    return read_words(" ".join(word for word in as_ascii(transcript).split() if len(word) <= LONGEST_WORD))
 
 
 def _stretches(speech: Floats) -> Iterator[Floats]:

@@ -52,5 +52,6 @@ def phone_odds(speech: Floats, whisper: Whisper, reader: PhoneReader) -> Floats:
     frames, pieces = max(len(speech) // HOP, 1), []
     for first in range(0, frames, _PIECE):
         heard = excerpt(speech, HOP * (first - _MARGIN), HOP * (min(first + _PIECE, frames) + _MARGIN))
-        pieces.append(reader(states_of(heard, whisper)[None])[0].T.log_softmax(dim=1)[_MARGIN:-_MARGIN].numpy())
+        logits = reader(states_of(heard, whisper)[None])[0].T.float()
+        pieces.append(logits.log_softmax(dim=1)[_MARGIN:-_MARGIN].numpy())
     return np.concatenate(pieces)

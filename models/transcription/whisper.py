@@ -40,8 +40,9 @@ class Whisper:
         """[frame, width] after each of the encoder's first layers. Its time follows the length of `speech`."""
         encoder = self._model.model.encoder
         padded = np.pad(speech, (0, max(-len(speech) % HOP, 2 * HOP - len(speech))))
-        mel = self._features(padded, sampling_rate=SPEECH_RATE, padding="longest", return_tensors="pt").input_features
-        states = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(mel.to(self.device))))).mT
+        with torch.autocast("cpu", enabled=False):  # the extractor passes through NumPy, which has no bfloat16
+            mel = self._features(padded, sampling_rate=SPEECH_RATE, padding="longest", return_tensors="pt")
+        states = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(mel.input_features.to(self.device))))).mT
         states = states + encoder.embed_positions.weight[: states.shape[1]]
         return [(states := layer(states, None))[0] for layer in encoder.layers[:count]]
 

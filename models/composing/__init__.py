@@ -1,0 +1,1 @@
+"""Whole songs from lyrics."""

@@ -1,0 +1,1 @@
+"""Training SongEditor: preparing songs, then its two stages."""
