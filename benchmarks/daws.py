@@ -8,11 +8,11 @@ from itertools import count, islice
 from pathlib import Path
 from statistics import median
 
+from bridge.commands import REQUESTS
 from bridge.daws.hosts import ACTIONS
 from bridge.daws.install import install
 from bridge.launch import running_daemon
 from bridge.protocol import Message
-from bridge.requests import REQUESTS
 from bridge.runner import run
 from bridge.settings import Settings
 from tests.daws.ableton import running_live

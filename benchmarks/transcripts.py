@@ -35,6 +35,14 @@ class Listener:
             texts += self.processor.batch_decode(tokens, skip_special_tokens=True)
         return texts
 
+    def transcribe_and_embed(self, clips: Sequence[Floats]) -> tuple[list[str], Floats]:
+        """Also the encoder's last layer, for every 20 ms of every clip."""
+        states: list[torch.Tensor] = []
+        with self.model.model.encoder.register_forward_hook(lambda _, __, made: states.extend(made[0])):
+            texts = self.transcribe(clips)
+        own = [rows[: len(clip) * 50 // RATE] for rows, clip in zip(states, clips, strict=True)]
+        return texts, torch.cat(own).double().numpy()
+
 
 def phoneme_error_rate(lyrics: Sequence[str], transcripts: Sequence[str], capped: bool = False) -> float:
     """Edits over all the lines, divided by the phonemes in all the lyrics.

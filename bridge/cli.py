@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bridge import __version__, setup, train
+from bridge.commands import REQUESTS
 from bridge.live.options import LiveOptions
 from bridge.options import Options, with_full_paths
-from bridge.requests import REQUESTS, Request
+from bridge.requests import Request
 from bridge.settings import Settings
 from models.errors import InputError
 
@@ -93,6 +94,8 @@ def _request(settings: Settings, kind: type[Request], **options: str | None) -> 
 
 
 def _carry_out(settings: Settings, kind: type[Request], options: dict[str, str | None], client: "Client | None") -> int:
+    from rich.prompt import Confirm
+
     from bridge.display import Display
     from bridge.protocol import Message
 
@@ -108,6 +111,12 @@ def _carry_out(settings: Settings, kind: type[Request], options: dict[str, str |
 
             display.show(Message("progress", {"fraction": 0, "text": "Starting"}))
             display.show(final := run(request, settings, display.show))
+    if (
+        final.values.get("field") == "download"
+        and sys.stdin.isatty()
+        and Confirm.ask("Download it now?", default=False)
+    ):
+        return _carry_out(settings, kind, options | {"download": "true"}, client)
     return int(final.kind == "error")
 
 

@@ -4,11 +4,11 @@ import logging
 import os
 
 from bridge import __version__
+from bridge.commands import REQUESTS
 from bridge.daws.version import scripts_version
 from bridge.jobs import Jobs
 from bridge.live.stage import Stage
 from bridge.protocol import PREFIX, Caller, JobId, Message, Value, read_message, unpack
-from bridge.requests import REQUESTS
 from bridge.settings import Settings
 from bridge.transports.udp import UdpCaller
 from models.errors import InputError

@@ -53,6 +53,11 @@ class Display:
                 guessed = " (guessed; --source corrects it)" * bool(values["guessed"])
                 words = [f"Heard: {values['words'] or '(no words)'}"] if "words" in values else []
                 _print([f"Source: {values['source']}{guessed}", *words])
+            case "engine":
+                _print([f"Engine: {values['engine']}" + (f", since {values['reason']}" if "reason" in values else "")])
+            case "take" if values["stage"] == "song":
+                titles = {"audio": f"Song {values['take']}", "vocal": "Vocal", "accompaniment": "Accompaniment"}
+                _print([f"{title}: {values[name]}" for name, title in titles.items() if name in values])
             case "take" if values["stage"] == "audio":
                 _print(_edit(values))
             case "take" if values["stage"] == "export":

@@ -52,20 +52,26 @@ def _daemon_and_midi(settings: Settings) -> Iterator[Finding]:
 def _models(settings: Settings) -> Iterator[Finding]:
     from huggingface_hub import try_to_load_from_cache
 
+    from bridge.engines import acestep_lack
     from models.device import choose_device
     from models.melody.model import MelodyModel
     from models.separation.network import Separator
     from models.singer.voices import SHIPPED, find_voice
+    from models.songeditor.system import load_songeditor
     from models.transcription import whisper
+    from models.transcription.ear import Ear
     from models.transcription.phones import PhoneReader
 
     try:
         MelodyModel.load()
         Separator.load()
         PhoneReader.load()
+        load_songeditor(None, lambda: Ear(choose_device("cpu")), choose_device("cpu"))
         for name in SHIPPED:
             find_voice(name, settings.voices, lambda _: None)
-        yield Finding("ok", "Models", "the melody model, the separator, the phone reader and the voices load")
+        yield Finding(
+            "ok", "Models", "the melody model, the separator, the phone reader, SongEditor and the voices load"
+        )
     except (InputError, ValueError) as error:
         yield Finding("FAULT", "Models", f"{error}; install Songbridge again")
     name = settings.lyrics_model
@@ -87,6 +93,10 @@ def _models(settings: Settings) -> Iterator[Finding]:
         )
     try:
         yield Finding("ok", "Device", str(choose_device(settings.device)))
+        lack = acestep_lack(settings)
+        yield Finding(
+            "note" if lack else "ok", "ACE-Step", f"it {lack}; see docs/engines.md" if lack else "it is set up"
+        )
     except InputError as error:
         yield Finding("FAULT", "Device", f"{error} in SONGBRIDGE_DEVICE")
 

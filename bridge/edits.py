@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from bridge.audio_requests import LONGEST_REGION, SHORTEST_REGION, EditRequest
 from bridge.daws.edits import edit_clips
+from bridge.engines import choose_engine, ready_painter, ready_songeditor
 from bridge.inputs import read_lyrics, read_pulse, read_selection, score_beside, score_in
 from bridge.library import JobFolder
 from bridge.protocol import Message, Value
 from bridge.reporting import Reporter
-from bridge.requests import LONGEST_REGION, SHORTEST_REGION, EditRequest
 from bridge.settings import Settings
 from bridge.stems import chosen_split
 from bridge.takes import named_voice
@@ -21,6 +22,7 @@ from bridge.writing import LOADING, seed_of, warm_models, wish_of
 from models.editing import editor
 from models.editing.context import Context, Region, Source
 from models.editing.engine import Candidate, Change, Task, Tools, Wishes
+from models.editing.painting import jobs_for
 from models.editing.writing import write_region, write_whole
 from models.errors import InputError, blaming
 from models.files import write_atomically
@@ -43,20 +45,23 @@ class _Job:
     def __init__(self, request: EditRequest, settings: Settings, reporter: Reporter, files: ExitStack) -> None:
         self.request, self.settings, self.reporter, self.files = request, settings, reporter, files
         self.selection, self.models, self.seed = read_selection(request), warm_models(settings.device), seed_of(request)
-        self.doing = 0.0, "Listening to the region"
+        self.doing, self.reached = (0.0, "Listening to the region"), 0.0
 
     def run(self) -> dict[str, Value]:
-        request, engine = self.request, editor.find_engine(self.request.engine)
-        wishes = self._wishes()
+        request, settings, reporter, wishes = self.request, self.settings, self.reporter, self._wishes()
         task = self._task(self._context(), wishes)
-        region, font = task.context.region, request.soundfont or self.settings.soundfont
+        engine = choose_engine(request, settings, reporter, partial(jobs_for, task), task.old_words is not None)
+        region, font = task.context.region, request.soundfont or settings.soundfont
         tools = Tools(
             partial(self.models.melody, request.melody_model),
             self._writer,
             lambda: SoundFont(Path(font), region.rate) if font else None,
+            partial(ready_songeditor, request, settings, reporter),
+            partial(ready_painter, request, settings, reporter),
+            self._working,
         )
-        choices: dict[str, Value] = {"seed": self.seed, "source": task.context.source.value}
-        takes = editor.takes(task, engine(task, tools), lambda number: np.random.default_rng([self.seed, number]))
+        choices: dict[str, Value] = {"seed": self.seed, "source": task.context.source.value, "engine": engine}
+        takes = editor.takes(task, editor.ENGINES[engine](task, tools), lambda n: np.random.default_rng([self.seed, n]))
         folder, made = None, 0
         self.doing = _LISTENING, "Making take 1"
         for made, take in enumerate(islice(takes, request.takes), 1):
@@ -83,6 +88,7 @@ class _Job:
             request.range,
             request.key,
             request.chords,
+            request.sound,
         )
 
     def _context(self) -> Context:
@@ -162,5 +168,7 @@ class _Job:
         name = self.request.lyrics_model or self.settings.lyrics_model
         return self.models.writer(name, lambda: self.reporter.progress(self.doing[0], LOADING))
 
-    def _working(self) -> None:
-        self.reporter.progress(*self.doing)
+    def _working(self, share: float = 0) -> None:
+        """`share` is of the take that is being made."""
+        self.reached = max(self.reached, self.doing[0] + share * (1 - _LISTENING) / self.request.takes)
+        self.reporter.progress(self.reached, self.doing[1])

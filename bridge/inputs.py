@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from bridge.options import is_audio
-from bridge.requests import MOST_LYRIC_CHARACTERS, MidiRequest, OwnMelody, OwnWords, TimedRequest
+from bridge.requests import MOST_LYRIC_CHARACTERS, MidiRequest, OwnMelody, OwnPulse, OwnWords, TimedRequest
 from models.errors import InputError, blaming
 from models.lyrics.english import is_foreign
 from models.lyrics.sheet import Stanza, TypedLine, read_stanzas
@@ -36,7 +36,7 @@ def read_score(request: MidiRequest) -> Score:
         return score_of(selection, as_melody)
     if request.file:
         return score_in(request.file, request.subject, as_melody, read_pulse(request))
-    timeline = _typed_timeline(request)
+    timeline = typed_timeline(request)
     if not request.notes:
         return Score(timeline, [])
     with blaming("notes"):
@@ -86,13 +86,13 @@ def read_pulse(request: TimedRequest) -> Pulse:
     if selection := read_selection(request):
         with blaming("selection", "it"):
             return selection.timeline
-    timeline = _typed_timeline(request)
+    timeline = typed_timeline(request)
     return timeline if request.tempo else timeline.meters[0] if request.meter else None
 
 
-def _typed_timeline(request: TimedRequest) -> Timeline:
+def typed_timeline(request: OwnPulse, usual: int = 120) -> Timeline:
     with blaming("tempo"):
-        tempos = parse_tempos(request.tempo or "120")
+        tempos = parse_tempos(request.tempo or str(usual))
     with blaming("meter"):
         return Timeline(tempos, parse_meters(request.meter or "4/4"))
 

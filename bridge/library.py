@@ -18,7 +18,10 @@ from models.files import atomically, write_atomically
 
 FORMAT_VERSION = 1
 # By the name that replies give each. The MIDI file is written after its text, so whoever sees it can rely on both.
-SUFFIXES = {"text": ".txt", "picture": ".svg", **FORMATS, "midi": ".mid", "audio": ".wav", "preview": ".preview.wav"}
+SUFFIXES = {
+    "text": ".txt", "picture": ".svg", **FORMATS, "midi": ".mid", "vocal": ".vocal.wav",
+    "accompaniment": ".accompaniment.wav", "audio": ".wav", "preview": ".preview.wav",
+}  # fmt: skip
 EARLY_NOTES = ".notes.mid"
 
 

@@ -10,11 +10,12 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from models.errors import InputError
+from models.form.roles import read_name
 from models.music.inline import parse_meters
 from models.music.notes import parse_pitch
 from models.music.timeline import Meter
 
-_PATHS = ("accompaniment", "melody", "audio", "vocal", "lyrics", "melody_model", "soundfont", "out")
+_PATHS = ("accompaniment", "melody", "audio", "vocal", "lyrics", "melody_model", "soundfont", "out", "reference")
 _DASH = r"\s*(?:[-–—:]|\.\.|to)\s*"
 _SINGABLE = range(36, 97)  # C2 to C7
 VOICE_TYPES = {
@@ -27,7 +28,7 @@ FORMATS = {
     "synthv": ".synthv.mid",
     "vocaloid": ".vocaloid.mid",
 }
-_MOST_LINES = 10_000
+_MOST_LINES = _LONGEST_LIST = 10_000
 AMOUNTS = {"low": 0.15, "medium": 0.5, "high": 0.85}
 
 
@@ -111,14 +112,41 @@ def is_audio(path: Path | None) -> bool:
 def with_full_paths(options: Mapping[str, str]) -> dict[str, str]:
     """For the command line. Models and voices may also be named as on the Hugging Face hub."""
 
-    def names_a_path(option: str, value: str) -> bool:
-        if option == "voice":
-            return value not in ("high", "low") and os.path.exists(value)  # noqa: PTH110 (Path raises for a long name)
-        if option == "separator":
-            return value.lower() != "demucs"
-        return option in _PATHS or (option == "lyrics_model" and Path(value).is_dir())
+    def full(option: str, value: str) -> str:
+        exists = os.path.exists(value)  # noqa: PTH110 (Path raises for a long name)
+        if option in ("voice", "reference") and not exists and (choices := _choices(value)) != [("", value)]:
+            return ", ".join(f"{section}: " * bool(section) + full(option, own) for section, own in choices)
+        is_path = {
+            "voice": exists and value not in ("high", "low"),
+            "separator": value.lower() != "demucs",
+            "lyrics_model": exists,
+            "checkpoint": exists,
+        }.get(option, option in _PATHS)
+        return str(Path(value).absolute()) if value and is_path else value
 
-    return {name: str(Path(v).absolute()) if v and names_a_path(name, v) else v for name, v in options.items()}
+    return {name: full(name, value) for name, value in options.items()}
+
+
+def _choices(text: str) -> list[tuple[str, str]]:
+    """From "low, chorus: high". Only a section's name starts a choice, so a path may hold commas and colons."""
+    choices: list[tuple[str, str]] = []
+    for piece in text.split(","):
+        name, colon, value = piece.partition(":")
+        if colon and len(name.strip()) > 1 and read_name(name):
+            choices.append((name.strip(), value.strip()))
+        elif choices:
+            choices[-1] = choices[-1][0], f"{choices[-1][1]},{piece}"
+        else:
+            choices.append(("", piece))
+    return choices
+
+
+def parse_by_section(value: object) -> dict[str, str]:
+    """The choice for any other section is under ""."""
+    choices = [(name.lower(), own.strip()) for name, own in _choices(str(value))]
+    if len(str(value)) > _LONGEST_LIST or len(dict(choices)) < len(choices) or not all(own for _, own in choices):
+        raise ValueError("give one choice for the song, then one for each section that differs (low, chorus: high)")
+    return dict(choices)
 
 
 def _absolute(path: Path) -> Path:
@@ -143,6 +171,7 @@ PitchRange = Annotated[tuple[int, int], BeforeValidator(parse_voice_range)]
 Bars = Annotated[tuple[int, int], BeforeValidator(parse_bars)]
 Amount = Annotated[float, BeforeValidator(_amount)]
 Names = Annotated[list[str], BeforeValidator(parse_names)]
+BySection = Annotated[dict[str, str], BeforeValidator(parse_by_section)]
 Formats = Annotated[list[str], BeforeValidator(parse_formats)]
 
 

@@ -27,6 +27,7 @@ class Code(StrEnum):
     BUSY = "busy"
     CANCELLED = "cancelled"
     FAILED = "failed"
+    OUT_OF_MEMORY = "out_of_memory"
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""One request type for each operation. OSC and the command line are both built from these declarations."""
+"""A request type for each operation on notes and words. OSC and the command line are built from these."""
 
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
@@ -13,17 +13,14 @@ from bridge.options import (
     Names,
     Options,
     PitchRange,
-    Seconds,
     is_audio,
     option,
     parse_lines,
     parse_rhyme,
-    parse_separator,
 )
 from models.errors import InputError
 
 MOST_LYRIC_CHARACTERS = 50_000
-SHORTEST_REGION, LONGEST_REGION = 0.1, 300  # seconds
 _FORMATS = "musicxml, ustx, lrc, synthv and vocaloid, with commas between, or all"
 _AMOUNT = "low, medium, high, or 0 to 1"
 
@@ -46,9 +43,12 @@ class SavingRequest(Request):
     media: FullPath | None = option(None, None, "the project's folder for the clips of a selection")
 
 
-class TimedRequest(Request):
+class OwnPulse(Options):
     tempo: str | None = option(None, "BPM", "the tempo, unless a MIDI file has it, with changes by beat (96, 32: 120)")
     meter: str | None = option(None, "METER", "the meter, likewise (4/4, 32: 3/4)")
+
+
+class TimedRequest(Request, OwnPulse):
     selection: str | None = option(None, None, "what a DAW script captured, as JSON")
 
     @model_validator(mode="after")
@@ -118,7 +118,14 @@ class Takes(SavingRequest):
     seed: int | None = option(None, "N", "a whole number from 0 that makes the result repeatable", ge=0, lt=2**63)
 
 
-class TakesRequest(Takes, MidiRequest):
+class Performing(Options):
+    expression: float = option(
+        1, "AMOUNT", "how much glide, vibrato, swell and breath, from 0 for none to 2", ge=0, le=2
+    )
+    sample_rate: int = option(48_000, "HZ", "the session's sample rate, from 16000 to 192000", ge=16_000, le=192_000)
+
+
+class TakesRequest(Takes, MidiRequest, Performing):
     """What the operations that sing a guide vocal share."""
 
     voice: str | None = option(
@@ -127,10 +134,6 @@ class TakesRequest(Takes, MidiRequest):
         "high, low, or an English Piper voice by name or folder (default: by the melody's range)",
         max_length=1000,
     )
-    expression: float = option(
-        1, "AMOUNT", "how much glide, vibrato, swell and breath, from 0 for none to 2", ge=0, le=2
-    )
-    sample_rate: int = option(48_000, "HZ", "the session's sample rate, from 16000 to 192000", ge=16_000, le=192_000)
 
 
 class Theme(Options):
@@ -145,11 +148,14 @@ class Theme(Options):
     lyrics_model: str | None = option(None, "NAME", "a causal language model, by Hugging Face name or folder")
 
 
-class GuideRequest(TakesRequest):
+class OtherFormats(Options):
+    formats: Formats = option([], "LIST", f"other formats to write as well: {_FORMATS}")
+
+
+class GuideRequest(TakesRequest, OtherFormats):
     """What the operations that make new notes or words share."""
 
     no_sing: bool = option(False, "", "make no guide vocal or preview")
-    formats: Formats = option([], "LIST", f"other formats to write as well: {_FORMATS}")
 
 
 class WritingRequest(GuideRequest, Theme):
@@ -303,75 +309,3 @@ class ExportRequest(SavingRequest, BackedMelody, OwnWords):
 
     formats: Formats = option("all", "LIST", _FORMATS, validate_default=True, min_length=1)
     title: str | None = option(None, "TEXT", "the song's title (default: its first line)", max_length=200)
-
-
-class AudioRequest(SavingRequest):
-    subject = "audio"
-
-    audio: FullPath | None = option(None, "AUDIO", "a WAV, AIFF, FLAC, MP3 or Ogg file")
-    separator: Annotated[str, AfterValidator(parse_separator)] | None = option(
-        None, "FILE", "weights from `songbridge train separator`, or demucs, whose weights are for research only"
-    )
-
-    @model_validator(mode="after")
-    def _has_audio(self) -> Self:
-        if not (self.audio or getattr(self, "selection", None)):
-            raise InputError("audio", "it is missing; name an audio file")
-        return self
-
-
-class SeparateRequest(AudioRequest):
-    """Separate a recording into its vocal and its accompaniment."""
-
-    command = "separate"
-
-
-class EditRequest(AudioRequest, Takes, TimedRequest, Theme, OwnWords, OwnHarmony, OwnSounds):
-    """Give a region of a recording new words, a new vocal or a new backing. Edit only voices that you may use."""
-
-    command = "edit"
-
-    start: Seconds | None = option(None, "S", "where the region starts, in seconds")
-    end: Seconds | None = option(None, "S", "where it ends; past the end of the audio extends the song")
-    source: Literal["vocal", "accompaniment", "mix"] | None = option(
-        None, "KIND", "what the audio is: vocal, accompaniment or mix (default: guessed)"
-    )
-    change: Literal["vocal", "accompaniment", "both"] = option(
-        "vocal", "PART", "what to make anew: vocal, accompaniment or both"
-    )
-    heard: str | None = option(
-        None, "TEXT", "the words that are sung in the region, if they were misheard", max_length=MOST_LYRIC_CHARACTERS
-    )
-    new_tune: bool = option(False, "", "draft another tune for the words, in place of the one that is there")
-    melody: FullPath | None = option(None, "FILE", "the new tune, as a MIDI file or a sung or hummed recording")
-    range: PitchRange | None = option(None, "A3-E5", "the notes that a drafted tune may use (default: the singer's)")
-    voice: str | None = option(None, "NAME", "a voice as for `sing` (default: the recording's own)", max_length=1000)
-    vocal: FullPath | None = option(None, "FILE", "the song's vocal stem, which spares separating a mix")
-    accompaniment: FullPath | None = option(None, "FILE", "its backing stem, likewise; for a vocal, the harmony")
-    engine: str = option("stems", "NAME", "how the new audio is made", max_length=100)
-
-    @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
-        self._at_most_one("melody", "new_tune")
-        self._at_most_one("melody", "theme")
-        for name in ("lyrics", "lyrics_text", "theme", "melody", "new_tune", "voice"):
-            if self.change == "accompaniment" and getattr(self, name):
-                raise InputError(name, "only the accompaniment is to change; leave it out, or give --change both")
-        if self.selection:
-            return self
-        if self.start is None or self.end is None:
-            raise InputError("start" if self.start is None else "end", "it is missing; give the region in seconds")
-        if self.end <= self.start:
-            raise InputError("end", f"it is not after the start, {self.start:g} s; give the earlier time as the start")
-        if not SHORTEST_REGION <= round(self.end - self.start, 6) <= LONGEST_REGION:
-            raise InputError("end", f"a region lasts from {SHORTEST_REGION} to {LONGEST_REGION} seconds")
-        return self
-
-
-REQUESTS: dict[str, type[Request]] = {
-    kind.command: kind
-    for kind in (
-        DraftRequest, WordsRequest, SingRequest, RedoRequest, ContinueRequest, VaryRequest, HarmonyRequest,
-        ExportRequest, ChordsRequest, EditRequest, SeparateRequest,
-    )
-}  # fmt: skip

@@ -5,19 +5,12 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
+from bridge.audio_requests import ComposeRequest, EditRequest, SeparateRequest
 from bridge.protocol import CANCELLED, Code, Message, Value
 from bridge.reporting import Cancelled, Reporter, hear_and_report
-from bridge.requests import (
-    ChordsRequest,
-    EditRequest,
-    ExportRequest,
-    GuideRequest,
-    Request,
-    SeparateRequest,
-    SingRequest,
-)
+from bridge.requests import ChordsRequest, ExportRequest, GuideRequest, Request, SingRequest
 from bridge.settings import Settings
-from models.errors import InputError
+from models.errors import InputError, is_out_of_memory
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +40,10 @@ def run(
             from bridge.edits import edit_takes
 
             return Message("done", edit_takes(request, settings, reporter))
+        if isinstance(request, ComposeRequest):
+            from bridge.compositions import compose_takes
+
+            return Message("done", compose_takes(request, settings, reporter))
         assert isinstance(request, ChordsRequest)
         hear_and_report(request, reporter)
         return Message("done")
@@ -59,8 +56,14 @@ def run(
             Code.FAILED, f"A file could not be written ({error}); check the space and permissions there."
         )
     except Exception as error:
-        log.exception("The job failed")
-        return Message.crash(error)
+        if not is_out_of_memory(error):
+            log.exception("The job failed")
+            return Message.crash(error)
+    from bridge.writing import warm_models
+
+    warm_models(settings.device).release()  # only now, as the error held on to the job's tensors
+    remedy = "close other programs that use it, ask for less audio, or give --engine stems"
+    return Message.error(Code.OUT_OF_MEMORY, f"The GPU ran out of memory; {remedy}.")
 
 
 def _write_takes(request: GuideRequest, settings: Settings, reporter: Reporter) -> dict[str, Value]:

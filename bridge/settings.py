@@ -17,16 +17,20 @@ class Settings:
     lyrics_model: str = DEFAULT_LYRICS_MODEL
     device: str = "auto"
     soundfont: str = ""  # a path
+    acestep: str = ""  # a checkpoint, by its name on the hub or its folder
 
     @classmethod
     def from_environment(cls) -> "Settings":
         home = os.environ.get("SONGBRIDGE_HOME") or user_data_path("songbridge", appauthor=False)
         font = os.environ.get("SONGBRIDGE_SOUNDFONT", "")
+        acestep = os.environ.get("SONGBRIDGE_ACESTEP", "")
+        folder = Path(acestep).expanduser()
         return cls(
             home=Path(home).expanduser().resolve(),
             lyrics_model=os.environ.get("SONGBRIDGE_LYRICS_MODEL") or DEFAULT_LYRICS_MODEL,
             device=os.environ.get("SONGBRIDGE_DEVICE") or "auto",
             soundfont=font and str(Path(font).expanduser().resolve()),
+            acestep=str(folder.resolve()) if acestep and folder.is_dir() else acestep,
         )
 
     def as_environment(self) -> dict[str, str]:

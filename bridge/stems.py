@@ -1,9 +1,9 @@
 """The job that separates a recording."""
 
+from bridge.audio_requests import AudioRequest, SeparateRequest
 from bridge.library import JobFolder
 from bridge.protocol import Value
 from bridge.reporting import Reporter
-from bridge.requests import AudioRequest, SeparateRequest
 from bridge.settings import Settings
 from models.audio import open_recording
 from models.device import choose_device

@@ -3,12 +3,20 @@
 import argparse
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from bridge.settings import Settings
 from models.errors import InputError, blaming
 from models.files import write_atomically
 
 _report = partial(print, flush=True)
+_SONGEDITOR_NUMBERS = {
+    "generator-steps": "of the first stage",
+    "decoder-steps": "of the second",
+    "at-once": "examples that each process holds; lower it if memory is short",
+    "own-songs": "songs that Songbridge makes and adds",
+    "seed": "of every random choice",
+}
 
 
 def add_commands(parser: argparse.ArgumentParser) -> None:
@@ -46,9 +54,26 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     arranger.add_argument("data", type=Path, help="the folder of POP909's songs")
     arranger.set_defaults(run=_arranger)
 
+    songeditor = models.add_parser("songeditor", help="SongEditor, on your own songs. Run it again to resume.")
+    songeditor.add_argument("data", type=Path, help="a folder of songs, each with its lyrics in a .txt beside it")
+    songeditor.add_argument(
+        "--config", choices=("tiny", "small", "paper"), default="small", help="default: %(default)s"
+    )
+    for name, text in _SONGEDITOR_NUMBERS.items():
+        lowest = int(name not in ("own-songs", "seed"))
+        songeditor.add_argument(
+            f"--{name}", type=_at_least(lowest), metavar="N", help=f"{text} (default: the config's)"
+        )
+    songeditor.add_argument("--no-force-smoothing", action="store_true", help="for the paper's ablation")
+    songeditor.add_argument("--separator", metavar="FILE", help="as for `separate`")
+    for name in ("vocal-encoder", "music-encoder"):
+        songeditor.add_argument(f"--{name}", metavar="NAME:LAYER", help="a HuBERT or MERT model, by name or folder")
+    songeditor.add_argument("--vocoder", metavar="NAME", help="for `paper`, a UnivNet by name or folder")
+    songeditor.set_defaults(run=_songeditor)
+
     for command in (melody, separator):
         command.add_argument("--tiny", action="store_true", help="a very small model, to try the data out")
-    for command in (melody, critic, pronunciation, usage, voice, expression, separator, phones, arranger):
+    for command in (melody, critic, pronunciation, usage, voice, expression, separator, phones, arranger, songeditor):
         command.add_argument("--out", type=Path, default=Path("runs"), metavar="DIR", help="default: %(default)s")
     for command, steps in ((melody, 3500), (pronunciation, 7000), (separator, 9000), (phones, 1500)):
         command.add_argument("--steps", type=_at_least(1), default=steps, metavar="N", help="default: %(default)s")
@@ -96,6 +121,23 @@ def _separator(settings: Settings, data: Path, out: Path, steps: int, seed: int,
     plan = Plan(steps, seed, shape=TINY if tiny else Shape())
     weights = train_separator(data, out, plan, choose_device(settings.device), _report)
     _report(f"Wrote {weights}; separate with it through --separator")
+    return 0
+
+
+def _songeditor(settings: Settings, data: Path, out: Path, config: str, separator: str | None, **changes: Any) -> int:
+    from accelerate import Accelerator
+
+    from bridge.inputs import read_lyrics_file
+    from models.device import choose_device
+    from models.training.songeditor.course import Course
+    from models.training.songeditor.recipes import RECIPES
+
+    if not data.is_dir():
+        raise InputError("data", f"{data} is not a folder; see docs/training.md for what it should hold")
+    team = Accelerator(cpu=choose_device(settings.device).type == "cpu")
+    Course(RECIPES[config].changed(**changes), out, team, _report).run(data, separator, read_lyrics_file)
+    team.print(f"Wrote {out}; use it through --engine songeditor --checkpoint")
+    team.end_training()
     return 0
 
 

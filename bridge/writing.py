@@ -50,6 +50,10 @@ def seed_of(request: Takes) -> int:
     return secrets.randbelow(1_000_000) if request.seed is None else request.seed
 
 
+def character_of(request: Composing) -> Character:
+    return Character(STYLES[request.style], request.density, request.syncopation, request.adventurousness)
+
+
 def wish_of(request: Theme, seed: int, title: str | None = None, subject: str = "") -> Wish:
     """`subject` is what any words that are kept are about."""
     texts = {"theme": (request.theme or "").strip(), "title": (title or "").strip(), "avoid": " ".join(request.avoid)}
@@ -87,8 +91,7 @@ class WritingJob(TakesJob):
     def filler(self, request: Composing, heard: Heard, voice: tuple[int, int]) -> Filler:
         model, chance = self.models.melody(request.melody_model), self.chance(0, "notes")
         composer = Composer(model, heard.accompaniment, chance, self.request.takes, lambda: self._working(0))
-        character = Character(STYLES[request.style], request.density, request.syncopation, request.adventurousness)
-        return Filler(composer, voice, character)
+        return Filler(composer, voice, character_of(request))
 
     def chance(self, number: int, stage: str) -> np.random.Generator:
         """Its own stream for each stage of each take, so that a take is the same however many follow it."""

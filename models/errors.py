@@ -1,5 +1,6 @@
-"""The one error that is the user's to fix."""
+"""The errors that are the user's to fix."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -19,3 +20,8 @@ def blaming(field: str, subject: str = "") -> Iterator[None]:
         yield
     except ValueError as error:
         raise InputError(field, f"{subject} {error}".strip()) from error
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Only CUDA's allocator has an exception for it. Its libraries and Apple's MPS say so in words."""
+    return isinstance(error, RuntimeError) and bool(re.search("out of memory|_ALLOC_FAILED", str(error)))

@@ -51,10 +51,12 @@ def loudness(samples: Floats, rate: int) -> float:
     return float(heard[heard > heard.mean() / 10].mean() * samples.shape[1]) if len(heard) else 0.0
 
 
-def at_loudness(samples: Floats, wanted: float, rate: int, part: slice = slice(None)) -> Floats:
-    """With the gain that gives a part of it that loudness."""
+def at_loudness(
+    samples: Floats, wanted: float, rate: int, part: slice = slice(None), most_gain: float = np.inf
+) -> Floats:
+    """With the gain that gives a part of it that loudness. `most_gain` is a power."""
     own = loudness(samples[part], rate)
-    return samples * np.float32((wanted / own) ** 0.5 if own else 0)
+    return samples * np.float32(min(wanted / own, most_gain) ** 0.5 if own else 0)
 
 
 def rising(count: int) -> Floats:

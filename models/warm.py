@@ -6,9 +6,9 @@ from concurrent.futures import Future, wait
 from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Thread
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from models.device import choose_device
+from models.device import choose_device, free_memory
 from models.errors import blaming
 from models.lyrics.dictionary import entries
 from models.lyrics.language import LanguageModel
@@ -16,7 +16,12 @@ from models.lyrics.writer import LyricWriter
 from models.melody.model import MelodyModel
 
 if TYPE_CHECKING:
+    from models.acestep.checkpoint import Checkpoint
+    from models.acestep.painter import Painter
+    from models.songeditor.system import SongEditor
     from models.transcription.ear import Ear
+
+Engine = TypeVar("Engine")
 
 
 class WarmModels:
@@ -25,6 +30,7 @@ class WarmModels:
     def __init__(self, device: str = "auto") -> None:
         self._device = device
         self._writer: tuple[str, Future[LyricWriter]] | None = None
+        self._engine: tuple[object, Any] | None = None
         entries()
 
     @cached_property
@@ -38,6 +44,32 @@ class WarmModels:
         path = path or MelodyModel.shipped
         with blaming("melody_model"):
             return _melody_model(path, path.stat().st_mtime if path.exists() else 0)
+
+    def songeditor(self, folder: Path | None) -> "SongEditor":
+        from models.songeditor.system import load_songeditor
+
+        return self._kept(
+            "songeditor", folder, lambda: load_songeditor(folder, lambda: self.ear, choose_device(self._device))
+        )
+
+    def painter(self, checkpoint: "Checkpoint") -> "Painter":
+        from models.acestep.painter import Painter
+
+        return self._kept("acestep", checkpoint.folder, lambda: Painter(checkpoint, choose_device(self._device)))
+
+    def _kept(self, name: str, folder: Path | None, load: Callable[[], Engine]) -> Engine:
+        """One neural engine at a time, since each may fill the GPU."""
+        files = sorted(folder.glob("**/*.safetensors")) if folder else []
+        identity = name, folder, [path.stat().st_mtime for path in files]
+        if self._engine and self._engine[0] != identity:
+            self.release()
+        self._engine = self._engine or (identity, load())
+        engine: Engine = self._engine[1]
+        return engine
+
+    def release(self) -> None:
+        self._engine = None
+        free_memory()
 
     def prepare_writer(self, name: str) -> Future[LyricWriter]:
         """Start loading in the background, unless that is under way or done. A load that failed is tried again."""

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import soundfile
 
-from bridge.requests import REQUESTS
+from bridge.commands import REQUESTS
 from bridge.runner import run
 from models.lyrics.setting import set_words
 from models.lyrics.words import read_words

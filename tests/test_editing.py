@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from bridge.requests import EditRequest
+from bridge.audio_requests import EditRequest
 from bridge.writing import warm_models
 from models.errors import InputError
 from models.music.midi import midi_bytes, parse_midi
@@ -252,7 +252,6 @@ def test_a_seed_repeats_its_first_take_however_many_follow(edit):
         (vocal, (30, 35), {}, "the audio ends at 28.800 s"),
         (band, (0.1, 28.7), {"change": "accompaniment", "lyrics_text": ""}, "too little music outside the region"),
         (vocal, (11, 14), {"change": "accompaniment", "lyrics_text": ""}, "no voice is heard in the region"),
-        (vocal, FIRST_LINE, {"engine": "other"}, "choose from stems"),
         (vocal, (1, 1.2), {"heard": "over and over " * 7}, "heard: these words are more than"),
     ],
 )
@@ -271,6 +270,8 @@ def test_a_loop_that_is_the_same_everywhere_is_not_passed_off_as_new(edit):
     ("options", "cause"),
     [
         ({"start": 5, "end": 2}, "end: it is not after the start"),
+        ({"start": 1, "end": 2, "engine": "other"}, "engine: .*stems, songeditor, acestep"),
+        ({"start": 1, "end": 2, "engine": "acestep", "chords": "C"}, "chords: the acestep engine cannot follow it"),
         ({"start": -1, "end": 2}, "start: '-1' is not a time"),
         ({"start": "nan", "end": 2}, "start: 'nan' is not a time"),
         ({"start": 1}, "end: it is missing"),

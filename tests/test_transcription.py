@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from bridge.cli import main
 from bridge.writing import warm_models
+from models.editing.room import Room
 from models.editing.stems.passages import passages
-from models.editing.stems.room import Room
 from models.lyrics.words import read_words
 from models.music.midi import parse_midi
 from models.recording import Piece, playing

@@ -1,5 +1,6 @@
 """Each task, run as a request is, and measured in the file that a user would get."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,8 +15,8 @@ from benchmarks.editing import measures
 from benchmarks.editing.material import RATE, RAVDESS_LINES, NewWords, in_split, read, sung_regions, tracks
 from benchmarks.editing.measures import cut, lufs
 from benchmarks.transcripts import Listener, phoneme_error_rate
+from bridge.audio_requests import EditRequest
 from bridge.protocol import Message
-from bridge.requests import EditRequest
 from bridge.runner import run
 from bridge.settings import Settings
 from models.music.grid import Floats
@@ -46,6 +47,7 @@ class Bench:
     split: str
     folder: Path
     show: bool
+    engine: str
     chance: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
     @cached_property
@@ -61,7 +63,9 @@ class Bench:
         soundfile.write(path := self.folder / "in.wav", old, RATE, "FLOAT")
         replies: list[Message] = []
         request = {"audio": path, "start": start, "end": end, "seed": 0, "out": self.folder, **options}
-        final = run(EditRequest.parse(request), Settings(self.folder), replies.append)
+        began = time.perf_counter()
+        final = run(EditRequest.parse(request | {"engine": self.engine}), Settings(self.folder), replies.append)
+        tally.add("seconds", time.perf_counter() - began)
         tally.add("refused", final.kind == "error")
         if final.kind == "error":
             print(f"  refused: {final.values['text']}")

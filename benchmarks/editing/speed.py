@@ -25,6 +25,7 @@ TASKS = {
     "new tune, stem": ("stem", {"lyrics_text": WORDS, "new_tune": 1}),
     "piano, stem": ("stem", {"change": "accompaniment"}),
     "new backing, mix": ("mix", {"change": "accompaniment"}),
+    "both, mix, SongEditor": ("mix", {"lyrics_text": WORDS, "change": "both", "engine": "songeditor"}),
     "both, mix": ("mix", {"lyrics_text": WORDS, "new_tune": 1, "change": "both"}),
 }
 

@@ -9,6 +9,7 @@ from itertools import zip_longest
 import numpy as np
 
 from models.editing.isolating import leftover, restored
+from models.editing.room import Room
 from models.editing.unmixing import Stems
 from models.errors import InputError
 from models.music.grid import Floats
@@ -20,6 +21,7 @@ from models.transcription.ear import Ear, Singing
 from models.transcription.phones import FRAME
 
 MARGIN, REACH = 1.5, 120.0  # seconds to each side
+SLIGHT = 1.0  # seconds past the end that do not make an edit an extension
 _PIECE = 6.0  # seconds
 _ENOUGH_SINGING, _MOST_PIECES = 10.0, 8  # seconds of it; and pieces with sound that are listened to
 _MOST_RESTORED = 1.5  # as a power
@@ -182,6 +184,23 @@ class Context:
             listened += _is_audible(vocal, samples) or self.is_separated
             found += [Singing(vocal, self.region.rate, self.ear)] * _is_audible(vocal, samples)
         return [each for each in found if each.sung.mean() > 0.05]
+
+    @cached_property
+    def room(self) -> Room:
+        return Room.of([each.samples for each in self.singer], self.region.rate, self.recording.channels)
+
+    @cached_property
+    def voice_level(self) -> float:
+        """The loudness of the voice in the region, or else of the nearest that is in the recording."""
+        if self.has_voice:
+            return self.vocal_loudness(self.region.inside)
+        nearest = self.singer[:2] if self.source != Source.ACCOMPANIMENT else []
+        return loudness(np.concatenate([each.samples for each in nearest]), self.region.rate) if nearest else 0.0
+
+
+def has_words(samples: Floats, singing: Singing) -> bool:
+    """`singing` is the vocal of these samples."""
+    return power(singing.samples) > max(0.03 * power(samples), SILENT) and FRAME * singing.on_vowel.sum() > 0.4
 
 
 def _is_audible(vocal: Floats, samples: Floats) -> bool:

@@ -6,35 +6,32 @@ from itertools import count, islice, pairwise
 
 import numpy as np
 
-from models.editing.context import Context, Source
+from models.editing.context import SLIGHT, Context, Source, has_words
 from models.editing.engine import Candidate, Change, Engine, Task, Tools, Wishes
+from models.editing.painting import AceStepEngine
 from models.editing.ranking import flaw, is_a_copy
 from models.editing.splicing import spliced
 from models.editing.stems.engine import StemsEngine
+from models.editing.tokens import SongEditorEngine
 from models.errors import InputError
-from models.lyrics.sheet import LONGEST_WORD, TypedLine
-from models.lyrics.spelling import as_ascii
-from models.lyrics.words import Word, read_words
-from models.music.grid import Floats
+from models.lyrics.sheet import TypedLine
+from models.lyrics.words import Word
 from models.signals import SILENT, as_speech, power
 from models.transcription.alignment import TimedWord, align
-from models.transcription.ear import Singing
+from models.transcription.ear import Singing, words_of
 from models.transcription.phones import FRAME
 
-ENGINES: dict[str, Callable[[Task, Tools], Engine]] = {"stems": StemsEngine}
+ENGINES: dict[str, Callable[[Task, Tools], Engine]] = {
+    "stems": StemsEngine,
+    "songeditor": SongEditorEngine,
+    "acestep": AceStepEngine,
+}
 
 _CANDIDATES, _CANDIDATES_IN_A_MIX = 3, 4  # for each take; the second is for new words, which a band can mask
 _GUESSED_FROM = 4  # pieces around the region
 _ALONE = 0.1  # the most of a vocal stem's power that the separator takes for instruments
 _EDGE = 0.1  # seconds beyond the region in which a word may begin or end
 _BREATH, _MOST_WORDS = 0.25, 12  # seconds between lines, and words in one
-_SLIGHT = 1.0  # seconds past the end that leave the tune as it is
-
-
-def find_engine(name: str) -> Callable[[Task, Tools], Engine]:
-    if name not in ENGINES:
-        raise InputError("engine", f"{name!r} is unknown; choose from {', '.join(ENGINES)}")
-    return ENGINES[name]
 
 
 def with_guessed_source(context: Context) -> Context:
@@ -42,17 +39,13 @@ def with_guessed_source(context: Context) -> Context:
     pieces = ((context.recording.read(first, stop), first) for first, stop in context.neighbours())
     sounding = ((samples, first) for samples, first in pieces if power(samples) > SILENT)
     heard = [(context.samples, context.singing)]
-    while not (voices := [(samples, own) for samples, own in heard if _has_words(samples, own)]):
+    while not (voices := [(samples, own) for samples, own in heard if has_words(samples, own)]):
         if len(heard) > _GUESSED_FROM or not (piece := next(sounding, None)):
             return replace(context, source=Source.ACCOMPANIMENT)
         heard.append((piece[0], Singing(context.vocal_in(*piece), context.region.rate, context.ear)))
     samples, singing = voices[0]
     is_alone = power(samples - singing.samples) < _ALONE * power(samples)
     return replace(context, source=Source.VOCAL) if is_alone else context
-
-
-def _has_words(samples: Floats, singing: Singing) -> bool:
-    return power(singing.samples) > max(0.03 * power(samples), SILENT) and FRAME * singing.on_vowel.sum() > 0.4
 
 
 def check_sound(context: Context) -> None:
@@ -71,8 +64,7 @@ def words_in(context: Context, corrected: Sequence[Word] = ()) -> list[TimedWord
         # Whisper knows a mix better than what a separator leaves of one.
         clearest = context.samples if context.is_separated else context.vocal
         text = context.ear.words(as_speech(clearest[context.region.inside], context.region.rate), context.working)
-        english = as_ascii(text)
-        words = read_words(" ".join(word for word in english.split() if len(word) <= LONGEST_WORD))
+        words = words_of(text)
     try:
         timed = align(words, context.singing.odds[first:stop], may_stop=not corrected)
     except ValueError as error:
@@ -90,7 +82,7 @@ def as_lines(words: Sequence[TimedWord]) -> list[TypedLine]:
 
 def keeps_tune(context: Context, wishes: Wishes, new_words: bool, new_tune: bool) -> bool:
     """Whether the task is new words for the tune that is there. Refuses it if there is none to keep."""
-    if new_tune or wishes.melody or context.source == Source.ACCOMPANIMENT or context.overhang > _SLIGHT:
+    if new_tune or wishes.melody or context.source == Source.ACCOMPANIMENT or context.overhang > SLIGHT:
         return False
     if not context.has_voice and wishes.change == Change.VOCAL:
         remedy = "check the start and the end, or add --new-tune to sing something there"

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from models.acestep.checkpoint import Job
 from models.editing.context import Context
 from models.lyrics.sheet import TypedLine
 from models.lyrics.writer import LyricWriter, Wish
@@ -15,7 +16,11 @@ from models.music.grid import Floats
 from models.music.midi import Score
 from models.preview.soundfont import SoundFont
 from models.singer.voice import Voice
+from models.songeditor.system import SongEditor
 from models.transcription.alignment import TimedWord
+
+if TYPE_CHECKING:
+    from models.acestep.painter import Painter  # it needs an extra
 
 
 class Change(StrEnum):
@@ -37,6 +42,7 @@ class Wishes:
     pitches: tuple[int, int] | None = None  # the lowest and highest of a new tune
     key: str | None = None
     chords: str | None = None
+    sound: str | None = None  # a description of the music
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,9 @@ class Tools:
     melody_model: Callable[[], MelodyModel]
     lyric_writer: Callable[[], LyricWriter]
     font: Callable[[], SoundFont | None]
+    songeditor: Callable[[], SongEditor]
+    painter: Callable[[Sequence[Job]], "Painter"]  # it refuses a checkpoint that cannot do these
+    progress: Callable[[float], None]  # through the candidates that were asked for
 
 
 @dataclass(frozen=True)

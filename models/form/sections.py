@@ -87,3 +87,11 @@ def section_at(sections: Sequence[Section], first: int, last: int) -> Section | 
     index = bisect_right(sections, place, key=lambda section: section.start)
     near = (own for own in sections[max(index - 1, 0) : index + 1] if own.start - PICKUP <= place < own.end)
     return max(near, key=lambda section: bool(section.tune), default=None)
+
+
+def sections_called(name: str, sections: Sequence[Section]) -> list[Section]:
+    """Of those that are sung: "verse 2", or every "chorus"."""
+    wanted, number = read_name(name), re.search(r"\d+", name)
+    found = [section for section in sections if wanted and section.tune and section.role == wanted[0]]
+    found = [section for section in found if section.role != Role.PART or read_name(section.name) == wanted]
+    return found[int(number[0]) - 1 : int(number[0])] if number else found

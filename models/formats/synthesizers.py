@@ -10,10 +10,9 @@ from models.lyrics.spelling import as_ascii
 from models.music.midi import Score, Track, midi_bytes
 from models.music.notes import Note
 from models.music.prosody import HOLD
-from models.songs.take import Take
+from models.songs.take import VOCAL_TRACK, Take
 
 _USTX_TICKS = 480  # a beat
-_NAME = "Songbridge vocal"
 
 
 def _notes(take: Take, later_syllable: str | None, hold: str) -> Iterator[Note]:
@@ -32,7 +31,7 @@ def _notes(take: Take, later_syllable: str | None, hold: str) -> Iterator[Note]:
 
 
 def _midi(take: Take, notes: Iterator[Note]) -> bytes:
-    return midi_bytes(Score(take.timeline, [Track(_NAME, 0, notes=list(notes))], [], take.resolution))
+    return midi_bytes(Score(take.timeline, [Track(VOCAL_TRACK, 0, notes=list(notes))], [], take.resolution))
 
 
 def synthv_midi(take: Take) -> bytes:
@@ -57,9 +56,9 @@ def ustx(take: Take, title: str) -> bytes:
             {"position": _ticks(tempo.start), "bpm": round(60 / tempo.seconds_per_beat, 4)}
             for tempo in take.timeline.tempos
         ],
-        "tracks": [{"track_name": _NAME}],
+        "tracks": [{"track_name": VOCAL_TRACK}],
         "voice_parts": [
-            {"name": _NAME, "track_no": 0, "position": 0, "notes": list(map(_ustx_note, _notes(take, "+", "+~")))}
+            {"name": VOCAL_TRACK, "track_no": 0, "position": 0, "notes": list(map(_ustx_note, _notes(take, "+", "+~")))}
         ],
         "wave_parts": [],
     }

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from itertools import cycle
 
+from models.errors import blaming
 from models.music.chords import Chord
 from models.music.keys import Key
 from models.music.timeline import Bar
@@ -86,3 +87,9 @@ def parse_keys(text: str) -> dict[int, Key]:
             raise ValueError(f"two keys begin at bar {bar}; give each later one its bar, like Am, 17: C")
         keys[bar] = Key.parse(match[2])
     return keys
+
+
+def opening_key(text: str | None) -> Key | None:
+    """Of the `key` option, for what cannot follow its changes."""
+    with blaming("key"):
+        return next(iter(parse_keys(text).values())) if text else None

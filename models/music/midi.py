@@ -170,7 +170,8 @@ def _utf8(text: str) -> str:
 def midi_bytes(score: Score) -> bytes:
     """A type 1 file: the tempo map and meters, then each track with its notes' lyrics."""
     memo = [(0, mido.MetaMessage("sequencer_specific", data=tuple(_MEMO + score.memo)))] if score.memo else []
-    tracks = [*_conductor_events(score.timeline), *memo], *map(_track_events, score.tracks)
+    markers = [(marker.start, mido.MetaMessage("marker", text=marker.text)) for marker in score.markers]
+    tracks = [*_conductor_events(score.timeline), *markers, *memo], *map(_track_events, score.tracks)
     return _file_bytes(tracks, _finer_resolution(score.resolution))
 
 

@@ -39,7 +39,13 @@ class Backing:
         self._peak = self._gain * peak
 
     def mix(self, vocals: Sequence[Path], path: Path, progress: Callable[[float], None]) -> None:
-        with ExitStack() as files, writing_wav(path, self._rate, 2, "PCM_16") as write:
+        with writing_wav(path, self._rate, 2, "PCM_16") as write:
+            for vocal, backing in self.blocks(vocals, progress):
+                write(vocal + backing)
+
+    def blocks(self, vocals: Sequence[Path], progress: Callable[[float], None]) -> Iterator[tuple[Floats, Floats]]:
+        """The voices together, mono, and the backing. Both are turned down so that their sum cannot clip."""
+        with ExitStack() as files:
             voices, peak = [files.enter_context(soundfile.SoundFile(vocal)) for vocal in vocals], self._peak
             for voice in voices:
                 voice.seek(start := min(self._first, voice.frames))
@@ -51,9 +57,9 @@ class Backing:
                 progress(first / self._length)
                 backing = np.frombuffer(self._file.read(8 * BLOCK), dtype=np.float32).reshape(-1, 2)
                 sung = (voice.read(len(backing), "float32", always_2d=True, fill_value=0) for voice in voices)
-                block = sum(sung, self._gain * backing)
-                left = self._length - first - np.arange(len(block), dtype=np.float32)
-                write(block * (trim * np.minimum(left / (_FADE * self._rate), 1))[:, None])
+                left = self._length - first - np.arange(len(backing), dtype=np.float32)
+                gains = (trim * np.minimum(left / (_FADE * self._rate), 1))[:, None]
+                yield gains * sum(sung), gains * self._gain * backing
 
     def close(self) -> None:
         self._file.close()

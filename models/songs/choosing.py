@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby, islice, pairwise
 
 from models.errors import InputError, blaming
-from models.form.roles import Role, read_name
+from models.form.sections import sections_called
 from models.lyrics.words import read_words
 from models.music.grid import TICKS, to_ticks
 from models.songs.take import Take, lines_of, word_spans
@@ -87,11 +87,7 @@ def _numbered(lines: Sequence[range], numbers: Collection[int], option: str) -> 
 
 
 def _lines_in_part(take: Take, name: str) -> list[int]:
-    """The numbers of the lines of "verse 2", or of every "chorus"."""
-    wanted, number = read_name(name), re.search(r"\d+", name)
-    sections = [section for section in take.sections if wanted and section.tune and section.role == wanted[0]]
-    sections = [section for section in sections if section.role != Role.PART or read_name(section.name) == wanted]
-    sections = sections[int(number[0]) - 1 : int(number[0])] if number else sections
+    sections = sections_called(name, take.sections)
     numbers = [n for n, line in enumerate(lines_of(take.rows), 1) if take.section_of(line) in sections]
     if not numbers:
         known = ", ".join(dict.fromkeys(section.name for section in take.sections if section.tune and section.name))

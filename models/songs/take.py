@@ -18,6 +18,8 @@ from models.music.notes import Note
 from models.music.prosody import HOLD
 from models.music.timeline import Timeline
 
+VOCAL_TRACK = "Songbridge vocal"
+
 
 @dataclass(frozen=True)
 class Row:
@@ -126,7 +128,7 @@ class Take:
         return section_at(self.sections, line[0].start, line[-1].start)
 
     def midi(self, memo: bytes = b"") -> bytes:
-        track = Track("Songbridge vocal", 0, notes=self.notes)
+        track = Track(VOCAL_TRACK, 0, notes=self.notes)
         return midi_bytes(Score(self.timeline, [track], [], self.resolution, memo=memo))
 
     def setting(self) -> list[SetLine]:

@@ -5,7 +5,8 @@ import numpy as np
 from models.arranging.piano import piano_part
 from models.editing.context import Context
 from models.editing.engine import Candidate
-from models.editing.stems.room import Room
+from models.editing.mixing import ADDED_BACKING
+from models.editing.room import Room
 from models.hearing import Heard
 from models.music.midi import Score, Track
 from models.preview.band import Excerpt, Played
@@ -13,13 +14,10 @@ from models.preview.sketch import sketch
 from models.preview.soundfont import SoundFont
 from models.signals import at_loudness, excerpt, mono
 
-_LEVEL, _ROOM = 0.3, 0.08  # powers: the piano's against the voice's, and its room's against its own
+_ROOM = 0.08  # its power against the piano's
 
 
-def piano(
-    context: Context, heard: Heard, font: SoundFont | None, voice: float, chance: np.random.Generator
-) -> Candidate:
-    """`voice` is the loudness of the vocal."""
+def piano(context: Context, heard: Heard, font: SoundFont | None, chance: np.random.Generator) -> Candidate:
     region, timeline = context.region, heard.accompaniment.timeline
     notes = sorted(piano_part(heard.accompaniment, heard.bars, chance))
     spans = ([timeline.seconds(beat) - region.origin for beat in (note.start, note.end)] for note in notes)
@@ -30,7 +28,7 @@ def piano(
     samples = room.placed(excerpt(dry, 0, len(context.samples)), region.rate, chance)
     bpm = 60 / timeline.seconds_per_beat(heard.bars[-1].start)
     return Candidate(
-        at_loudness(samples, _LEVEL * voice, region.rate, region.inside),
+        at_loudness(samples, ADDED_BACKING * context.voice_level, region.rate, region.inside),
         score=Score(timeline, [Track("Songbridge piano", 1, notes=notes)]),
         notices=[f"The piano plays {heard.accompaniment.chart(heard.bars)[:1000]} at {bpm:.0f} BPM."],
     )

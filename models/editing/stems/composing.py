@@ -12,7 +12,7 @@ from models.editing.context import Context, Source
 from models.editing.engine import Wishes
 from models.errors import InputError, blaming
 from models.hearing import Heard, hear
-from models.music.chart import parse_chart, parse_keys
+from models.music.chart import opening_key, parse_chart
 from models.music.grid import Floats
 from models.music.midi import Score
 from models.music.timeline import Bar, Timeline
@@ -60,8 +60,7 @@ class Harmony:
             raise InputError("audio", "no tune is heard near the region to choose chords for; check the start and end")
         timeline, notes = self._melody.timeline, self._melody.tracks[0].notes
         bars, wishes = self._bars(timeline), self.wishes
-        with blaming("key"):
-            key = next(iter(parse_keys(wishes.key).values())) if wishes.key else None
+        key = opening_key(wishes.key)
         first = min(notes[0].start, bars[0].start)
         chords = harmonise(notes, timeline, first, max(bars[-1].end, notes[-1].end), key, chance)
         if wishes.chords:

@@ -9,6 +9,7 @@ import numpy as np
 
 from models.editing.context import Source
 from models.editing.engine import Candidate, Change, Task, Tools
+from models.editing.mixing import removed, with_new_vocal
 from models.editing.stems import tunes
 from models.editing.stems.accompanying import piano
 from models.editing.stems.composing import Harmony
@@ -18,14 +19,10 @@ from models.editing.stems.voicing import SECONDS, Manner, Voicing
 from models.errors import InputError
 from models.hearing import Heard
 from models.lyrics.sheet import TypedLine, read_line
-from models.music.grid import Floats
 from models.music.prosody import HOLD
-from models.signals import at_loudness, loudness
 from models.songs.reading import read_melody
 from models.songs.wording import write_words
 from models.transcribing import score_of_melody
-
-_ADDED_VOCAL = 0.39  # its power against the music's, so that the song grows by under 1.5 LU
 
 
 class StemsEngine:
@@ -35,14 +32,11 @@ class StemsEngine:
         self._backings, self._numbers = self._recorded_backings(), count()
         self._heard: tuple[Candidate, Heard] | None = None
 
-    @property
-    def _removed(self) -> Floats:
-        return self._context.removal if self._wishes.change == Change.VOCAL else self._context.vocal
-
     @cached_property
     def _rewording(self) -> Rewording | None:
-        words = self._task.old_words
-        return None if words is None else Rewording(self._context, self._voicing, words, self._removed)
+        if (words := self._task.old_words) is None:
+            return None
+        return Rewording(self._context, self._voicing, words, removed(self._context, self._wishes.change))
 
     def candidates(self, count: int, chance: np.random.Generator) -> list[Candidate]:
         made: list[Candidate] = []
@@ -78,7 +72,7 @@ class StemsEngine:
         if not (context.has_voice or context.overhang or self._wishes.change == Change.BOTH):
             raise InputError("start", "no voice is heard in the region to accompany; check the start and the end")
         heard = self._harmony.for_melody(manner.chance if manner.number else None)
-        backing = piano(context, heard, self._tools.font(), self._vocal_loudness, manner.chance)
+        backing = piano(context, heard, self._tools.font(), manner.chance)
         self._heard = backing, heard
         return backing
 
@@ -105,24 +99,11 @@ class StemsEngine:
                 self._heard = backing, self._harmony.of_backing(backing.samples)
             tune = tunes.drafted(self._task, self._tools, self._heard[1], lyrics, sung, chance)
         dry = self._voicing.sing(tune.moved(SECONDS, -region.origin).lines, region.seconds, manner)
-        level = self._vocal_loudness or _ADDED_VOCAL * loudness(backing.samples[region.inside], region.rate)
-        if not level:
-            raise InputError("start", "nothing sounds in or near the region to sing with; check the start and the end")
-        samples = context.vocal.copy()
-        samples[region.inside] += at_loudness(self._voicing.room.placed(dry, region.rate, chance), level, region.rate)
-        samples[region.inside] -= self._removed[region.inside]
+        placed = context.room.placed(dry, region.rate, chance)
+        samples = with_new_vocal(context, self._wishes.change, placed, backing.samples)
         stock = not (self._voicing.timbres or self._wishes.voice or context.source == Source.ACCOMPANIMENT)
         notices = [*tune.notices, *["No singing is heard near the region, so a stock voice sings."] * stock]
         return Candidate(samples, tune.texts, tune.score, notices)
-
-    @cached_property
-    def _vocal_loudness(self) -> float:
-        """That of the voice in the region, or else of the nearest that is in the recording."""
-        context, rate = self._context, self._context.region.rate
-        if context.has_voice:
-            return context.vocal_loudness(context.region.inside)
-        nearest = context.singer[:2] if context.source != Source.ACCOMPANIMENT else []
-        return loudness(np.concatenate([each.samples for each in nearest]), rate) if nearest else 0.0
 
 
 def _together(vocal: Candidate, backing: Candidate) -> Candidate:

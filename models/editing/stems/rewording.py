@@ -62,7 +62,7 @@ class Rewording:
 
     def sing(self, lines: Sequence[TypedLine], manner: Manner) -> tuple[Floats, list[str]]:
         """What to add to the window to change its words, and notices."""
-        context, rate, room = self.context, self.context.region.rate, self.voicing.room
+        context, rate, room = self.context, self.context.region.rate, self.context.room
         changed = passages(self.old, [line.words for line in lines], *self._span)
         if not changed:
             remedy = "give other words, or correct those that were heard with --heard"

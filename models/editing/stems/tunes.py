@@ -18,6 +18,7 @@ from models.music.midi import Score, Track
 from models.music.notes import Note
 from models.music.timeline import Timeline
 from models.music.vocal import VocalPart
+from models.songs.take import VOCAL_TRACK
 from models.songs.wording import write_words
 
 _USUAL_RANGE = 57, 76
@@ -38,7 +39,7 @@ class Tune:
     @property
     def score(self) -> Score:
         notes = [note for line in self.lines for note in notes_with_lyrics(line)]
-        return Score(self.timeline, [Track("Songbridge vocal", 0, notes=notes)])
+        return Score(self.timeline, [Track(VOCAL_TRACK, 0, notes=notes)])
 
     def moved(self, timeline: Timeline, later: float, higher: int = 0) -> "Tune":
         """On another timeline, `later` by some seconds."""

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from models.editing.context import Context, Source
-from models.editing.stems.room import Room
 from models.lyrics.setting import SetLine
 from models.music.grid import Floats
 from models.music.timeline import Tempo, Timeline
@@ -44,11 +43,6 @@ class Manner:
 class Voicing:
     context: Context
     asked: Voice | None  # in place of the recording's own
-
-    @cached_property
-    def room(self) -> Room:
-        vocals = [each.samples for each in self.context.singer]
-        return Room.of(vocals, self.context.region.rate, self.context.recording.channels)
 
     @cached_property
     def pitches(self) -> Floats:

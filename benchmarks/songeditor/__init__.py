@@ -1,0 +1,1 @@
+"""SongEditor in its own domain."""
