@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 
-from bridge.protocol import Code, Message, Value, read_message, unpack
+from bridge.protocol import Code, JobId, Message, Value, read_message, unpack
 from bridge.settings import HOST, Settings
 from bridge.transports.tcp import Frames
 from models.errors import InputError
@@ -18,7 +18,7 @@ class Client:
         self._socket = socket.create_connection((HOST, port), timeout=_ANSWER_SECONDS)
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._frames = Frames()
-        self._replies = self._read()
+        self._replies, self._abandoned = self._read(), set[JobId]()
         self.pong: dict[str, Value] = {}
 
     @classmethod
@@ -48,6 +48,7 @@ class Client:
                 yield reply
         finally:
             if not finished:
+                self._abandoned.add(job)
                 with suppress(OSError):
                     self._send(Message("cancel"), job)
 
@@ -61,6 +62,8 @@ class Client:
         with suppress(ConnectionError):
             while data := self._socket.recv(65536):
                 for packet in self._frames.feed(data):
-                    yield from (read_message(address, arguments) for address, _, arguments in unpack(packet))
+                    for address, job, arguments in unpack(packet):
+                        if job not in self._abandoned:  # or its last replies would pass for the next job's
+                            yield read_message(address, arguments)
         while True:
             yield Message.error(Code.FAILED, "The daemon went away; run the command again.")

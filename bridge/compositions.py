@@ -145,25 +145,16 @@ class _Job:
 
     def _record(self, number: int, blocks: Blocks) -> None:
         """The mix is finished last, so whoever sees it can rely on its stems."""
+        rate = self.request.sample_rate
         with ExitStack() as files:
             writers: list[Callable[[Floats], int]] = []
             for stems in blocks:
-                parts = dict(
-                    zip(
-                        ("audio", "vocal", "accompaniment"),
-                        [np.sum(np.broadcast_arrays(*stems), axis=0), *stems * (len(stems) > 1)],
-                        strict=False,
-                    )
-                )
+                parts = stems if len(stems) == 1 else (stems[0] + stems[1], *stems)
                 writers = writers or [
-                    files.enter_context(
-                        writing_wav(
-                            self.folder.file(number, kind), self.request.sample_rate, part.shape[1], "PCM_24", _TAG
-                        )
-                    )
-                    for kind, part in parts.items()
+                    files.enter_context(writing_wav(self.folder.file(number, kind), rate, p.shape[1], "PCM_24", _TAG))
+                    for kind, p in zip(("audio", "vocal", "accompaniment"), parts, strict=False)
                 ]
-                for write, part in zip(writers, parts.values(), strict=True):
+                for write, part in zip(writers, parts, strict=True):
                     write(part)
 
     def _announce(self, number: int, stage: str) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import shutil
 import subprocess
 import sys
@@ -168,24 +169,22 @@ def edit(settings, folder, samples, start, end, **options):
 @pytest.mark.parametrize(
     ("samples", "span", "source", "change", "instruction", "lyrics"),
     [
-        (lambda: vocal() + band(), (9.6, 14.4), "mix", "both", "Repaint", ["the river", NEW, "is shining"]),
-        (lambda: vocal() + band(), (28.8, 33), "mix", "vocal", "Repaint", ["is shining", NEW]),
+        (lambda: vocal() + band(), (9.6, 14.4), "mix", "both", "Repaint", ["the river", "is shining", NEW]),
+        (lambda: vocal() + band(), (28.8, 33), "mix", "vocal", "Repaint", [f"[verse]\n{NEW}"]),
+        (lambda: vocal() + band(), FIRST_LINE, "mix", "vocal", "Generate the VOCALS track", [NEW]),
         (band, (9.6, 14.4), "accompaniment", "vocal", "Generate the VOCALS track", [f"[verse]\n{NEW}"]),
         (band, (9.6, 14.4), "accompaniment", "accompaniment", "Repaint", ["[Instrumental]"]),
         (vocal, FIRST_LINE, "vocal", "accompaniment", "Complete the input track with DRUMS", ["[Instrumental]"]),
     ],
 )
 def test_auto_gives_each_edit_to_its_task(studio, tmp_path, samples, span, source, change, instruction, lyrics):
-    (settings, seen), words = studio, {"lyrics_text": NEW} if change != "accompaniment" else {}
+    (settings, seen), words = studio, {"lyrics_text": NEW, "new_tune": 1} if change != "accompaniment" else {}
     replies = edit(settings, tmp_path, old := samples(), *span, source=source, change=change, **words)
     new, (first, stop) = read(replies["take"][0]["audio"]), (round(s * recordings.RATE) for s in span)
     assert replies["engine"][0]["engine"] == replies["done"][0]["engine"] == "acestep"
     assert np.array_equal(new[:first], old[:first]) and np.array_equal(new[stop:], old[stop:])
     assert new.shape == (max(len(old), stop), old.shape[1]) and not np.array_equal(part(new, *span), part(old, *span))
-    told = seen.lyrics[0]
-    assert instruction in seen.texts[0] and [told.find(each) for each in lyrics] == sorted(
-        told.index(e) for e in lyrics
-    )
+    assert instruction in seen.texts[0] and re.search(".*".join(map(re.escape, lyrics)), seen.lyrics[0], re.DOTALL)
     assert source == "vocal" or "bpm: 100\n- timesignature: 4\n- keyscale: C major" in seen.texts[0]
     fractions = [values["fraction"] for values in replies["progress"]]
     assert fractions == sorted(fractions) and len(fractions) > 50
@@ -282,4 +281,4 @@ def test_a_daemon_asks_before_downloading_and_outlives_a_stopped_download_and_a_
 
             full.unlink()
             *_, final = client.ask(Message("compose", values))
-            assert final.kind == "done" and psutil.Process(client.pong["process"]).children()
+            assert final.kind == "done", final

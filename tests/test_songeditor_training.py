@@ -32,15 +32,8 @@ def trained(tmp_path_factory):
     (data / "Zoë's song.txt").write_text(f"[Chorus]\n{LINES[1][0]}\nThese words are never sung\n{LINES[9][0]}\n")
     saved(data / "tune.accompaniment.wav", part(band(), 0, 6))
     (data / "broken.wav").write_text("not audio")
-    launch = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--standalone",
-        "--local-addr=127.0.0.1",
-        "--nproc-per-node=2",
-    ]
-    command = [*launch, "-m", "bridge", "train", "songeditor", data, "--out", out, "--config", "tiny"]
+    launch = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
+    command = [sys.executable, *launch, "-m", "bridge", "train", "songeditor", data, "--out", out, "--config", "tiny"]
     result = subprocess.run(command, capture_output=True, text=True, timeout=400)
     assert result.returncode == 0, result.stderr[-3000:]
     return data, out, result.stdout
@@ -107,6 +100,5 @@ def test_force_smoothing_runs_on_into_the_sequel_and_conditions_are_dropped(trai
             assert np.array_equal(sequel, span.prompt.after[: shape.overrun * smoothing])
         assert 0.1 < np.mean([not len(span.prompt.entries) for span in spans]) < 0.3
     lessons = [Lesson.drawn(shape, chance) for _ in range(300)]
-    assert 0.1 < np.mean([not each.has_style for each in lessons]) < 0.3 and {each.track for each in lessons} == {
-        *Track
-    }
+    assert 0.1 < np.mean([not each.has_style for each in lessons]) < 0.3
+    assert {each.track for each in lessons} == set(Track)

@@ -11,6 +11,7 @@ from threading import Thread
 
 from huggingface_hub import constants, snapshot_download
 from huggingface_hub.file_download import repo_folder_name
+from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from models.acestep.checkpoint import Checkpoint
 from models.errors import InputError
@@ -26,7 +27,8 @@ def fetch(checkpoint: Checkpoint, agreed: bool, progress: Callable[[float], None
     if checkpoint.is_local:
         raise InputError("checkpoint", f"{unusable}; check the folder")
     try:
-        files = snapshot_download(name, allow_patterns=_WANTED, dry_run=True)
+        with disable_progress_bars():
+            files = snapshot_download(name, allow_patterns=_WANTED, dry_run=True)
     except Exception as error:  # the hub's errors have no common base
         raise InputError("checkpoint", f"{name} cannot be found on the hub; check the name and the network") from error
     if not any(file.filename == "model_index.json" for file in files):

@@ -69,7 +69,7 @@ SMALL = Recipe(
     decoder.Shape(1024, 256, 4, 1, heads=4, inner=768, context=75, longest=300, style_step=10, follows=True, top_k=25),
     Plan(steps=4500, batch=40, at_once=40, learning_rate=2e-3, muon=True, weight_decay=0.03),
     Plan(steps=2800, batch=12, at_once=12, learning_rate=2e-3, muon=True),
-    own_songs=800,
+    own_songs=600,
 )
 _BRIEFLY = Plan(steps=20, batch=4, at_once=2, learning_rate=3e-3, muon=True, save_every=10)
 TINY = Recipe(
