@@ -1,6 +1,7 @@
 """The `songbridge train` commands."""
 
 import argparse
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -125,7 +126,7 @@ def _separator(settings: Settings, data: Path, out: Path, steps: int, seed: int,
 
 
 def _songeditor(settings: Settings, data: Path, out: Path, config: str, separator: str | None, **changes: Any) -> int:
-    from accelerate import Accelerator
+    from accelerate import Accelerator, InitProcessGroupKwargs
 
     from bridge.inputs import read_lyrics_file
     from models.device import choose_device
@@ -134,7 +135,8 @@ def _songeditor(settings: Settings, data: Path, out: Path, config: str, separato
 
     if not data.is_dir():
         raise InputError("data", f"{data} is not a folder; see docs/training.md for what it should hold")
-    team = Accelerator(cpu=choose_device(settings.device).type == "cpu")
+    patience = InitProcessGroupKwargs(backend=None, timeout=timedelta(days=1))  # one process fits the codebooks
+    team = Accelerator(cpu=choose_device(settings.device).type == "cpu", kwargs_handlers=[patience])
     Course(RECIPES[config].changed(**changes), out, team, _report).run(data, separator, read_lyrics_file)
     team.print(f"Wrote {out}; use it through --engine songeditor --checkpoint")
     team.end_training()
