@@ -14,6 +14,7 @@ _report = partial(print, flush=True)
 _SONGEDITOR_NUMBERS = {
     "generator-steps": "of the first stage",
     "decoder-steps": "of the second",
+    "batch": "examples a step, over all processes",
     "at-once": "examples that each process holds; lower it if memory is short",
     "own-songs": "songs that Songbridge makes and adds",
     "seed": "of every random choice",

@@ -39,7 +39,7 @@ class Shape:
     hop: int = 320
     bands: int = 144
     patch: int = 3  # of the spectrogram's frames, to a position
-    steps: int = 4
+    steps: int = 2
     vocoder: str = ""
 
 

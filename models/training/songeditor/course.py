@@ -42,6 +42,8 @@ class Course:
     say: Callable[[str], None]
 
     def run(self, data: Path, separator: str | None, read_text: Callable[[Path], str]) -> None:
+        if min(self.recipe.generator_plan.batch, self.recipe.decoder_plan.batch) < self.team.num_processes:
+            raise InputError("batch", f"each process needs an example; give {self.team.num_processes} or more")
         entries = catalogue.entries_in(data)
         self._check_folder(entries)
         songs = self._prepared(entries, separator, read_text)

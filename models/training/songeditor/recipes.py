@@ -36,6 +36,7 @@ class Recipe:
         self,
         generator_steps: int | None = None,
         decoder_steps: int | None = None,
+        batch: int | None = None,
         at_once: int | None = None,
         no_force_smoothing: bool = False,
         vocal_encoder: str | None = None,
@@ -52,8 +53,8 @@ class Recipe:
             self,
             tokenizer=heard,
             generator=_given(self.generator, features=heard.vocal_width + heard.music_width, vocoder=vocoder),
-            generator_plan=_given(self.generator_plan, steps=generator_steps, at_once=at_once),
-            decoder_plan=_given(self.decoder_plan, steps=decoder_steps, at_once=at_once),
+            generator_plan=_given(self.generator_plan, steps=generator_steps, batch=batch, at_once=at_once),
+            decoder_plan=_given(self.decoder_plan, steps=decoder_steps, batch=batch, at_once=at_once),
             smoothing=0.0 if no_force_smoothing else None,
             **others,
         )
@@ -66,7 +67,7 @@ def _given(settings: Settings, **values: Any) -> Settings:
 SMALL = Recipe(
     tokenizer.Shape(PHONES, SPECTRUM, vocal_width=128, music_width=92, codes=1024, by_stem=True),
     generator.Shape(features=220, stems=2, width=256, layers=4, heads=4, inner=704, frames=48),
-    decoder.Shape(1024, 256, 4, 1, heads=4, inner=768, context=75, longest=300, style_step=10, follows=True, top_k=25),
+    decoder.Shape(1024, 256, 4, 1, heads=4, inner=768, context=125, longest=300, style_step=10, follows=True, top_k=25),
     Plan(steps=4500, batch=40, at_once=40, learning_rate=2e-3, muon=True, weight_decay=0.03),
     Plan(steps=2800, batch=12, at_once=12, learning_rate=2e-3, muon=True),
     own_songs=600,
@@ -74,7 +75,7 @@ SMALL = Recipe(
 _BRIEFLY = Plan(steps=20, batch=4, at_once=2, learning_rate=3e-3, muon=True, save_every=10)
 TINY = Recipe(
     replace(SMALL.tokenizer, codes=16),
-    replace(SMALL.generator, width=32, layers=1, heads=2, inner=32, frames=32, steps=2),
+    replace(SMALL.generator, width=32, layers=1, heads=2, inner=32, frames=32),
     replace(SMALL.decoder, codes=16, width=32, layers=1, heads=2, inner=32, context=30, longest=100, top_k=8),
     _BRIEFLY,
     _BRIEFLY,

@@ -44,8 +44,10 @@ class GeneratorTeacher:
         stems, tokens, colours, times, seeds = zip(*examples, strict=True)
         with torch.autocast(self._codebooks.vocal.books.device.type, enabled=False):
             mels, features = self._generator.spectrogram(np.stack(stems)), self._codebooks.vectors(np.stack(tokens))
-        noise = torch.stack([torch.randn(mels.shape[1:], generator=torch.Generator().manual_seed(s)) for s in seeds])
-        errors: Tensor = model(mels, noise.to(mels), mels.new_tensor(times), features, torch.stack(colours))
+        noise, chance = torch.empty_like(mels), torch.Generator(mels.device)
+        for own, own_seed in zip(noise, seeds, strict=True):
+            own.normal_(generator=chance.manual_seed(own_seed))
+        errors: Tensor = model(mels, noise, mels.new_tensor(times), features, torch.stack(colours))
         return errors.mean(dim=0) * errors.new_tensor(_STEM_WEIGHTS[: errors.shape[1]])
 
     def _example(self, held_out: bool, chance: np.random.Generator) -> tuple[Any, ...]:
