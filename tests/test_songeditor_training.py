@@ -15,6 +15,7 @@ from models.errors import InputError
 from models.songeditor import script
 from models.songeditor.script import FRAME_RATE
 from models.songeditor.tokenizer import Track
+from models.training.muon import Muon
 from models.training.songeditor.course import Course
 from models.training.songeditor.recipes import TINY
 from models.training.songeditor.shelf import Shelved
@@ -102,3 +103,18 @@ def test_force_smoothing_runs_on_into_the_sequel_and_conditions_are_dropped(trai
     lessons = [Lesson.drawn(shape, chance) for _ in range(300)]
     assert 0.1 < np.mean([not each.has_style for each in lessons]) < 0.3
     assert {each.track for each in lessons} == set(Track)
+
+
+def test_muon_steps_as_torchs_does():
+    torch.manual_seed(0)
+    ours = [torch.nn.Parameter(torch.randn(shape)) for shape in ((8, 24), (24, 8), (8, 24))]
+    theirs = [torch.nn.Parameter(matrix.detach().clone()) for matrix in ours]
+    optimizers = Muon(ours, 0.1), torch.optim.Muon(theirs, 0.1, 0.1, ns_steps=4, adjust_lr_fn="match_rms_adamw")
+    for group in optimizers[0].param_groups:
+        group["lr"] = 0.1
+    for _ in range(3):
+        for one, other in zip(ours, theirs, strict=True):
+            one.grad = other.grad = torch.randn(one.shape)
+        for optimizer in optimizers:
+            optimizer.step()
+    torch.testing.assert_close(ours, theirs, atol=0.01, rtol=0)

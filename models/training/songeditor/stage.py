@@ -11,6 +11,7 @@ from accelerate import Accelerator
 from torch import Tensor
 from torch.optim import Optimizer
 
+from models.training.muon import Muon
 from models.training.run import Model, Run
 from models.training.songeditor.recipes import Plan
 from models.weights import Storable
@@ -26,8 +27,7 @@ class Teacher(Protocol):
 class _MuonRun(Run[Model]):
     def _make_optimizers(self, parameters: Sequence[Tensor], weight_decay: float) -> dict[str, Optimizer]:
         inner = {p for name, p in self.model.named_parameters() if "blocks." in name and p.ndim == 2}
-        matrices = [p for p in parameters if p in inner]
-        muon = torch.optim.Muon(matrices, weight_decay=weight_decay, ns_steps=4, adjust_lr_fn="match_rms_adamw")
+        muon = Muon([p for p in parameters if p in inner], weight_decay)
         return super()._make_optimizers([p for p in parameters if p not in inner], weight_decay) | {"muon": muon}
 
 
