@@ -15,6 +15,7 @@ from bridge.writing import warm_models
 from models.lyrics.words import read_words
 from models.signals import as_speech, loudness
 from models.songeditor import script
+from models.songeditor.cursor import Cursor
 from models.songeditor.decoder import Decoder, Known
 from models.songeditor.generator import Generator
 from models.songeditor.layout import TAIL, Prompt, delayed, undelayed
@@ -78,7 +79,7 @@ FULL = Prompt(LINE, tokens(50, 1), tokens(40, 2), tokens(20, 3), tokens(45, 4), 
 
 
 def test_the_cache_gives_what_reading_it_all_again_gives():
-    decoder = random_decoder(top_k=1, guidance=1.0)
+    decoder = random_decoder(top_k=1, vocal_guidance=1.0, music_guidance=1.0)
     written, seen = sampled(decoder, FULL), []
     decoder.tokens.register_forward_hook(lambda _, __, logits: seen.append(logits.unflatten(-1, (CODEBOOKS, -1))))
     decoder([Known(FULL, written.frames, written.starts)])
@@ -101,8 +102,9 @@ def test_every_condition_is_heard(name):
     assert not np.array_equal(sampled(decoder, FULL).frames, sampled(decoder, other).frames)
 
 
-def test_guidance_changes_the_draw():
-    assert not np.array_equal(*(sampled(random_decoder(guidance=weight), FULL).frames for weight in (1.0, 3.0)))
+@pytest.mark.parametrize("name", ["vocal_guidance", "music_guidance", "vocal_temperature"])
+def test_guidance_and_temperature_change_the_draw(name):
+    assert not np.array_equal(*(sampled(random_decoder(**{name: value}), FULL).frames for value in (1.0, 3.0)))
 
 
 def test_the_end_is_taken_only_when_it_is_likeliest_and_the_words_are_done():
@@ -110,9 +112,20 @@ def test_the_end_is_taken_only_when_it_is_likeliest_and_the_words_are_done():
     with torch.no_grad():
         decoder.tokens.weight.zero_(), decoder.tokens.bias.zero_(), decoder.move.bias.fill_(100)
         decoder.tokens.bias[[0, 16]] = torch.tensor([5.0, 4.9])
-        assert len(sampled(decoder, Prompt(LINE)).frames) == decoder.shape.longest
+        assert len(sampled(decoder, Prompt()).frames) == decoder.shape.longest
+        unended = sampled(decoder, Prompt(LINE))
         decoder.tokens.bias[16] = 5.1
-        assert len(sampled(decoder, Prompt(LINE)).frames) == len(LINE) - 1
+        assert len(sampled(decoder, Prompt(LINE)).frames) == unended.starts[-1] == len(unended.frames) - 20
+
+
+@given(st.integers(15, 120), st.sampled_from([-100.0, 0.0, 100.0]))
+def test_every_sound_is_sung_in_time_whether_the_decoder_rushes_or_stalls(length, logit):
+    cursor, chance = Cursor(Prompt(LINE, length=length), np.zeros(1), 1, True), np.random.default_rng(length)
+    for step in range(length):
+        cursor.move(step, np.array([logit]), length, chance)
+    held, vowels = np.diff([*cursor.starts(0), length]), script.is_vowel(LINE[:, 0])
+    assert held.min() >= 1 and held[vowels].min() >= (4 if length >= 36 else 2)
+    assert held[script.is_phone(LINE[:, 0]) & ~vowels].max() <= 4
 
 
 def test_the_chosen_ending_surprises_least_at_the_sequel():

@@ -32,7 +32,9 @@ class Shape:
     style_step: int
     follows: bool
     top_k: int
-    guidance: float = 1.5
+    vocal_guidance: float = 1.5
+    music_guidance: float = 1.5
+    vocal_temperature: float = 1.0
     overrun: int = 15  # frames past the span that force-smoothing teaches and candidates are scored on
 
     @property

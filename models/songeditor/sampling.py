@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from models.music.grid import Bools, Floats, Ints
+from models.music.grid import Floats, Ints
 from models.songeditor import script
+from models.songeditor.cursor import Cursor
 from models.songeditor.decoder import Decoder, Known
 from models.songeditor.layers import Cache
 from models.songeditor.layout import (
@@ -24,7 +25,7 @@ from models.songeditor.layout import (
     span_rows,
     undelayed,
 )
-from models.songeditor.tokenizer import CODEBOOKS
+from models.songeditor.tokenizer import CODEBOOKS, LAYERS
 
 _ENDING = 3 * script.FRAME_RATE  # frames that each candidate writes anew
 _BOOKS = np.arange(CODEBOOKS)
@@ -74,7 +75,8 @@ def sample(
     shape, done, most = decoder.shape, len(begun.frames), prompt.length or decoder.shape.longest
     given = np.pad(delayed(begun.frames), ((0, most), (0, 0)))
     columns, lengths = np.tile(given[: most + TAIL], (count, 1, 1)), np.full(count, most)
-    cursor, reader = _Cursor(prompt, begun, count, shape.follows), _Reader(decoder, prompt, count, most + TAIL)
+    cursor, reader = Cursor(prompt, begun.starts, count, shape.follows), _Reader(decoder, prompt, count, most + TAIL)
+    temperatures = _by_codebook(shape.vocal_temperature, 1)
 
     def rows(guide: Prompt, first: int, stop: int) -> Ints:
         earlier = columns[:, max(first - 1, 0) : stop - 1] if first else _after_empty(columns[:, : stop - 1])
@@ -89,10 +91,10 @@ def sample(
         first = step if step > done else 0
         logits, moves = reader.next([rows(guide, first, step + 1) for guide in reader.guides], first)
         if not prompt.length and step:
-            ends = (logits[:, 0].argmax(axis=1) == shape.codes) & cursor.is_finished(step)  # greedily
+            ends = cursor.ends(step, logits[:, 0].argmax(axis=1) == shape.codes)  # greedily
             lengths = np.where(ends, np.minimum(lengths, step), lengths)
         frames = step - _BOOKS
-        drawn = np.where(frames < done, given[step], top_k(logits[..., :-1], shape.top_k, chance))
+        drawn = np.where(frames < done, given[step], top_k(logits[..., :-1] / temperatures, shape.top_k, chance))
         columns[:, step] = np.select([frames == lengths[:, None], frames > lengths[:, None]], [END, EMPTY], drawn)
         cursor.move(step, moves, most, chance)
         step += 1
@@ -104,6 +106,10 @@ def top_k(logits: Floats, k: int, chance: np.random.Generator) -> Ints:
     best = np.argpartition(logits, -k, axis=-1)[..., -k:]
     odds = np.take_along_axis(logits, best, axis=-1) + chance.gumbel(size=best.shape)
     return np.take_along_axis(best, odds.argmax(axis=-1)[..., None], axis=-1)[..., 0]
+
+
+def _by_codebook(vocal: float, music: float) -> Floats:
+    return np.repeat([vocal, music], LAYERS)[:, None].astype(np.float32)
 
 
 def _after_empty(columns: Ints) -> Ints:
@@ -121,6 +127,8 @@ class _Reader:
         self._source = decoder.listen([guide for guide in self.guides for _ in range(count)])
         self._caches = [Cache(rows.shape[1] + steps) for _ in decoder.blocks]
         self._present = torch.nn.functional.pad(rows[..., Field.PART] != ABSENT, (0, steps), value=True)
+        weights = _by_codebook(decoder.shape.vocal_guidance, decoder.shape.music_guidance)
+        self._guidance = torch.from_numpy(weights).to(rows.device)
         self._read(rows, places)
 
     def next(self, rows: Sequence[Ints], place: int) -> tuple[Floats, Floats]:
@@ -129,7 +137,7 @@ class _Reader:
         places = place + torch.arange(joined.shape[1], device=joined.device)[None]
         tokens, moves = self._decoder.logits(self._read(joined, places)[:, -1])
         told, untold = tokens.split(self._count)
-        return torch.lerp(untold, told, self._decoder.shape.guidance).cpu().numpy(), moves[: self._count].cpu().numpy()
+        return torch.lerp(untold, told, self._guidance).cpu().numpy(), moves[: self._count].cpu().numpy()
 
     def _read(self, rows: Tensor, places: Tensor) -> Tensor:
         keys = torch.arange(self._caches[0].filled + rows.shape[1], device=rows.device)
@@ -137,38 +145,3 @@ class _Reader:
         # Padding sees itself, since a row that saw nothing would be undefined.
         seen = (self._present[:, None, None, : len(keys)] & (keys <= own)) | (keys == own)
         return self._decoder.read(rows, places, self._source, seen, self._caches)
-
-
-class _Cursor:
-    """Each candidate's place in the lyrics. The decoder moves it on, unless time is running out."""
-
-    def __init__(self, prompt: Prompt, begun: Written, count: int, follows: bool) -> None:
-        symbols = prompt.entries[:, 0] if follows and len(prompt.entries) else np.array([script.BREATH])
-        self._starts = np.full((count, len(symbols)), np.iinfo(np.int32).max)
-        self._starts[:, : len(begun.starts)] = begun.starts
-        self._needs = np.cumsum(least_frames(symbols)[::-1])[::-1]
-        self._last = len(symbols) - 1
-
-    def at(self, first: int, stop: int) -> tuple[Ints, Ints]:
-        """For each candidate's steps in turn: the entry, and for how long it has been held."""
-        steps = np.arange(first, stop)
-        entries = (self._starts[:, None] <= steps[:, None]).sum(axis=2) - 1
-        return entries.ravel(), (steps - np.take_along_axis(self._starts, entries, axis=1)).ravel()
-
-    def is_finished(self, step: int) -> Bools:
-        return self._starts[:, -1] <= step
-
-    def move(self, step: int, logits: Floats, length: int, chance: np.random.Generator) -> None:
-        entries = self.at(step, step + 1)[0]
-        following = np.minimum(entries + 1, self._last)
-        must = length - step - 1 <= self._needs[following]
-        moving = np.flatnonzero((must | (chance.logistic(size=len(logits)) < logits)) & (entries < self._last))
-        self._starts[moving, following[moving]] = step + 1
-
-    def starts(self, candidate: int) -> Ints:
-        return self._starts[candidate, :]
-
-
-def least_frames(symbols: Ints) -> Ints:
-    """In which each entry can still be understood."""
-    return np.select([script.is_vowel(symbols), script.is_phone(symbols)], [3, 2], 1)

@@ -9,8 +9,8 @@ import numpy as np
 
 from models.form.laying import seconds_to_sing
 from models.music.grid import Floats, Ints
+from models.songeditor.cursor import fits
 from models.songeditor.layout import Prompt, no_tokens
-from models.songeditor.sampling import least_frames
 from models.songeditor.script import FRAME_RATE, Passage, Tag, spell
 from models.songeditor.system import SongEditor, Style
 
@@ -70,7 +70,7 @@ def fill(
         rounds, shares = [*rounds, own], [*shares, sum(map(_seconds, own))]
     edges = np.rint(np.cumsum([0, *shares]) / sum(shares) * gap.length).astype(int).tolist()
     scripts = [spell(own if passages else []) for own in rounds]
-    if any(least_frames(entries[:, 0]).sum() > length for entries, length in zip(scripts, np.diff(edges), strict=True)):
+    if not all(fits(entries[:, 0], length) for entries, length in zip(scripts, np.diff(edges), strict=True)):
         raise ValueError("the words do not fit")
     frames, surprise = gap.before, 0.0
     for entries, (first, stop) in zip(scripts, pairwise(edges), strict=True):

@@ -67,9 +67,13 @@ def _given(settings: Settings, **values: Any) -> Settings:
 SMALL = Recipe(
     tokenizer.Shape(PHONES, SPECTRUM, vocal_width=128, music_width=92, codes=1024, by_stem=True),
     generator.Shape(features=220, stems=2, width=256, layers=4, heads=4, inner=704, frames=48),
-    decoder.Shape(1024, 256, 4, 1, heads=4, inner=768, context=125, longest=300, style_step=10, follows=True, top_k=25),
-    Plan(steps=4500, batch=40, at_once=40, learning_rate=2e-3, muon=True, weight_decay=0.03),
-    Plan(steps=2800, batch=12, at_once=12, learning_rate=2e-3, muon=True),
+    replace(
+        decoder.Shape(1024, 256, 4, 1, 4, 768, context=125, longest=300, style_step=10, follows=True, top_k=25),
+        vocal_guidance=2.5,
+        vocal_temperature=0.6,
+    ),
+    Plan(steps=3000, batch=40, at_once=40, learning_rate=2e-3, muon=True, weight_decay=0.03),
+    Plan(steps=2000, batch=12, at_once=12, learning_rate=2e-3, muon=True),
     own_songs=600,
 )
 _BRIEFLY = Plan(steps=20, batch=4, at_once=2, learning_rate=3e-3, muon=True, save_every=10)
