@@ -44,9 +44,7 @@ def words(editor: SongEditor, case: Case, chance: np.random.Generator) -> Iterat
     prompt = Prompt(spell([Passage(Tag.VERSE, case.old.words)]), style.tokens)
     yield "The original", case.old.text, case.stems[:, case.inside].sum(axis=0), {}
     for title, frames in (("Its tokens", tokens), ("Sung anew", editor.write(prompt, chance, lambda: None).frames)):
-        stems = _render(editor, frames, style, chance)
-        yield f"{title}, the mix", case.old.text, stems.sum(axis=0), {}
-        yield f"{title}, the vocal", case.old.text, stems[VOCAL], {}
+        yield title, case.old.text, _render(editor, frames, style, chance).sum(axis=0), {}
 
 
 def ablations(editor: SongEditor, unsmoothed: Decoder | None, case: Case, chance: np.random.Generator) -> Iterator[Row]:

@@ -22,6 +22,7 @@ from models.songeditor.system import NO_STYLE, Style
 from models.songeditor.tokenizer import Track
 
 _EDGE = int(MARGIN * FRAME_RATE) + 1  # frames that are rendered on each side of the region
+_MOST_CANDIDATES = 2  # each is already the best of several endings
 _SOURCES = {Change.VOCAL: Track.BACKING, Change.ACCOMPANIMENT: Track.VOCAL, Change.BOTH: Track.SONG}
 
 
@@ -34,7 +35,7 @@ class SongEditorEngine:
 
     def candidates(self, count: int, chance: np.random.Generator) -> list[Candidate]:
         lyrics = lyrics_for(self._task, self._tools, chance)
-        return [self._candidate(lyrics, chance) for _ in range(count)]
+        return [self._candidate(lyrics, chance) for _ in range(min(count, _MOST_CANDIDATES))]
 
     def _candidate(self, lyrics: Sequence[TypedLine], chance: np.random.Generator) -> Candidate:
         context, gap, seconds = self._context, self._gap, self._length / FRAME_RATE

@@ -43,7 +43,8 @@ class Cursor:
     def ends(self, step: int, wants_to: Bools) -> Bools:
         """Not before the last entry, nor long after it."""
         held = step - self._starts[:, -1]
-        return np.where(wants_to, held >= 0, held >= self._most[-1])
+        ending: Bools = held >= np.where(wants_to, 0, self._most[-1])
+        return ending
 
     def move(self, step: int, logits: Floats, length: int, chance: np.random.Generator) -> None:
         entries, held = self.at(step, step + 1)

@@ -39,7 +39,7 @@ class Shape:
     hop: int = 320
     bands: int = 144
     patch: int = 3  # of the spectrogram's frames, to a position
-    steps: int = 2
+    steps: int = 1  # more sharpen the sound, but in a small network they slur the words
     vocoder: str = ""
 
 

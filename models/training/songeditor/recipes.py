@@ -79,7 +79,7 @@ SMALL = Recipe(
 _BRIEFLY = Plan(steps=20, batch=4, at_once=2, learning_rate=3e-3, muon=True, save_every=10)
 TINY = Recipe(
     replace(SMALL.tokenizer, codes=16),
-    replace(SMALL.generator, width=32, layers=1, heads=2, inner=32, frames=32),
+    replace(SMALL.generator, width=32, layers=1, heads=2, inner=32, frames=32, steps=2),
     replace(SMALL.decoder, codes=16, width=32, layers=1, heads=2, inner=32, context=30, longest=100, top_k=8),
     _BRIEFLY,
     _BRIEFLY,
