@@ -27,12 +27,8 @@ def main() -> None:
         run = partial(subprocess.run, env=settings.as_environment(), check=True, capture_output=True)
 
         def command(engine: str, text: str) -> list[str]:
-            return [
-                str(Path(sys.executable).with_name("songbridge")),
-                "compose",
-                f"--lyrics-text={text}",
-                f"--engine={engine}",
-            ]
+            program = Path(sys.executable).with_name("songbridge")
+            return [str(program), "compose", f"--lyrics-text={text}", f"--engine={engine}"]
 
         for engine in ("auto", "songeditor"):
             began = time.perf_counter()
@@ -52,14 +48,9 @@ def main() -> None:
                     for name, ask in ways.items():
                         began = time.perf_counter()
                         ask()
-                        taken, song = (
-                            time.perf_counter() - began,
-                            max(settings.takes.glob("*/take-1.wav"), key=lambda p: p.stat().st_mtime),
-                        )
-                        print(
-                            f"{engine}, {size}, {name}: {taken:.1f} s for {soundfile.info(song).duration:.0f} s",
-                            flush=True,
-                        )
+                        taken = time.perf_counter() - began
+                        song = soundfile.info(max(settings.takes.glob("*/take-1.wav"), key=lambda p: p.stat().st_mtime))
+                        print(f"{engine}, {size}, {name}: {taken:.1f} s for {song.duration:.0f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ from models.errors import InputError
 log = logging.getLogger(__name__)
 
 _LONGEST_ID = 200
-_REPLIES = {PREFIX + kind for kind in ("pong", "progress", "heard", "notice", "take", "clips", "done", "error")}
+_REPLY_KINDS = "pong", "progress", "heard", "region", "engine", "notice", "take", "clips", "done", "error"
+_REPLIES = {PREFIX + kind for kind in _REPLY_KINDS}
 _ADDRESSES = [PREFIX + command for command in (*REQUESTS, "live", "cancel", "ping")]
 
 

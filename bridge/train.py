@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bridge.settings import Settings
-from models.errors import InputError, blaming
+from models.errors import InputError, blaming, is_out_of_memory
 from models.files import write_atomically
 
 _report = partial(print, flush=True)
@@ -138,7 +138,12 @@ def _songeditor(settings: Settings, data: Path, out: Path, config: str, separato
         raise InputError("data", f"{data} is not a folder; see docs/training.md for what it should hold")
     patience = InitProcessGroupKwargs(backend=None, timeout=timedelta(days=1))  # one process fits the codebooks
     team = Accelerator(cpu=choose_device(settings.device).type == "cpu", kwargs_handlers=[patience])
-    Course(RECIPES[config].changed(**changes), out, team, _report).run(data, separator, read_lyrics_file)
+    try:
+        Course(RECIPES[config].changed(**changes), out, team, _report).run(data, separator, read_lyrics_file)
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+        raise InputError("at_once", "the GPU ran out of memory; run it again with a lower number, to resume") from error
     team.print(f"Wrote {out}; use it through --engine songeditor --checkpoint")
     team.end_training()
     return 0

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import torch
 from accelerate import Accelerator
 from safetensors.torch import load_file
 
+from bridge.cli import main
 from models.errors import InputError
 from models.songeditor import script
 from models.songeditor.script import FRAME_RATE
@@ -89,6 +91,20 @@ def test_the_checkpoint_composes(trained, home):
 def test_a_folder_of_another_run_is_refused(trained):
     with pytest.raises(InputError, match="holds a run on other songs"):
         alone(*trained[:2], recipe=replace(TINY, own_songs=3))
+
+
+def test_a_batch_that_leaves_a_process_idle_is_refused(tmp_path):
+    with pytest.raises(InputError, match="give 5 or more"):
+        Course(TINY, tmp_path, SimpleNamespace(num_processes=5), print).run(tmp_path, None, None)
+
+
+def test_a_full_gpu_names_the_option_that_helps(home, tmp_path, monkeypatch, capsys):
+    def full(*_):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(Course, "run", full)
+    assert main(["train", "songeditor", str(tmp_path)]) == 1
+    assert "at_once: the GPU ran out of memory" in capsys.readouterr().err
 
 
 def test_force_smoothing_runs_on_into_the_sequel_and_conditions_are_dropped(trained):

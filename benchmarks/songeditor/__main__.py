@@ -48,7 +48,8 @@ def words(editor: SongEditor, case: Case, chance: np.random.Generator) -> Iterat
 
 
 def ablations(editor: SongEditor, unsmoothed: Decoder | None, case: Case, chance: np.random.Generator) -> Iterator[Row]:
-    style, tracks = _style(editor, case), editor.hear(case.stems, list(Track))
+    """Every row draws the same random numbers, so that only what its title names differs."""
+    style, tracks, seed = _style(editor, case), editor.hear(case.stems, list(Track)), chance.integers(2**32)
     song, length = tracks[Track.SONG], case.stop - case.first
     around = Prompt(spell([Passage(Tag.VERSE, case.new.words)]), style.tokens, song[: case.first], song[case.stop :])
     decoders = {"with": editor.decoder} | ({"no": unsmoothed} if unsmoothed else {})
@@ -59,7 +60,8 @@ def ablations(editor: SongEditor, unsmoothed: Decoder | None, case: Case, chance
 
     def row(title: str, frames: Ints, track: Track, in_context: bool, text: str) -> Row:
         tokens = np.concatenate([song[case.first - _EDGE : case.first], frames, song[case.stop : case.stop + _EDGE]])
-        stems, real = _render(editor, tokens, style, chance), case.stems[:, HOP * (case.first - _EDGE) :]
+        stems = _render(editor, tokens, style, np.random.default_rng(seed))
+        real = case.stems[:, HOP * (case.first - _EDGE) :]
         if track != Track.SONG:  # as in an edit, the source itself is kept
             kept = VOCAL if track == Track.VOCAL else BACKING
             stems[kept] = real[kept, : stems.shape[1]]
@@ -74,7 +76,6 @@ def ablations(editor: SongEditor, unsmoothed: Decoder | None, case: Case, chance
     (seam,) = measures.seams(*[_measured(case.stems)] * 2, 0, case.stop / FRAME_RATE)
     yield "The original", case.old.text, case.stems[:, case.inside].sum(axis=0), {"seam": seam}
     yield row("Its tokens", song[case.first : case.stop], Track.SONG, True, case.old.text)
-    seed = chance.integers(2**32)
     for title, decoder, endings, track, in_context in plans:
         prompt = replace(around, source=tracks[track, case.first : case.stop], track=track, length=length)
         prompt = prompt if in_context else replace(prompt, before=no_tokens(), after=no_tokens())
@@ -119,11 +120,8 @@ def main() -> None:
     parser.add_argument("--show", action="store_true", help="print each line beside its transcript")
     options, device = parser.parse_args(), torch.device("cpu")
     editor = load_songeditor(options.checkpoint, cache(lambda: Ear(device)), device)
-    unsmoothed, chance, rows = (
-        options.unsmoothed and Decoder.load(options.unsmoothed),
-        np.random.default_rng(options.seed),
-        [],
-    )
+    unsmoothed = options.unsmoothed and Decoder.load(options.unsmoothed)
+    chance, rows = np.random.default_rng(options.seed), []
     for case in cases(options.data, options.split, options.count):
         rows += words(editor, case, chance) if options.part == "words" else ablations(editor, unsmoothed, case, chance)
     report(rows, transcripts.Listener(), options.show)
