@@ -14,6 +14,7 @@ from bridge.requests import (
     OwnSounds,
     OwnWords,
     Performing,
+    Request,
     SavingRequest,
     Takes,
     Theme,
@@ -57,7 +58,7 @@ class EngineRequest(Takes):
         return self
 
 
-class AudioRequest(SavingRequest):
+class AudioRequest(Request):
     subject = "audio"
 
     audio: FullPath | None = option(None, "AUDIO", "a WAV, AIFF, FLAC, MP3 or Ogg file")
@@ -72,13 +73,42 @@ class AudioRequest(SavingRequest):
         return self
 
 
-class SeparateRequest(AudioRequest):
+class SeparateRequest(AudioRequest, SavingRequest):
     """Separate a recording into its vocal and its accompaniment."""
 
     command = "separate"
 
 
-class EditRequest(AudioRequest, EngineRequest, TimedRequest, Theme, OwnWords, OwnHarmony, OwnSounds):
+class RegionRequest(AudioRequest, TimedRequest):
+    start: Seconds | None = option(None, "S", "where the region starts, in seconds")
+    end: Seconds | None = option(None, "S", "where it ends; past the end of the audio extends the song")
+    source: Literal["vocal", "accompaniment", "mix"] | None = option(
+        None, "KIND", "what the audio is: vocal, accompaniment or mix (default: guessed)"
+    )
+    vocal: FullPath | None = option(None, "FILE", "the song's vocal stem, which spares separating a mix")
+    accompaniment: FullPath | None = option(None, "FILE", "its backing stem, likewise; for a vocal, the harmony")
+    offset: float = option(0, None, "the second of the song at which those files start", ge=0, le=1e5)
+
+    @model_validator(mode="after")
+    def _has_a_region(self) -> Self:
+        if self.selection and self.start is None and self.end is None:
+            return self
+        if self.start is None or self.end is None:
+            raise InputError("start" if self.start is None else "end", "it is missing; give the region in seconds")
+        if self.end <= self.start:
+            raise InputError("end", f"it is not after the start, {self.start:g} s; give the earlier time as the start")
+        if not SHORTEST_REGION <= round(self.end - self.start, 6) <= LONGEST_REGION:
+            raise InputError("end", f"a region lasts from {SHORTEST_REGION} to {LONGEST_REGION} seconds")
+        return self
+
+
+class ListenRequest(RegionRequest):
+    """Show what a region of a recording is taken for, and the words that are heard in it."""
+
+    command = "listen"
+
+
+class EditRequest(RegionRequest, EngineRequest, Theme, OwnWords, OwnHarmony, OwnSounds):
     """Give a region of a recording new words, a new vocal or a new backing. Edit only voices that you may use."""
 
     command = "edit"
@@ -88,11 +118,6 @@ class EditRequest(AudioRequest, EngineRequest, TimedRequest, Theme, OwnWords, Ow
         "acestep": (*_ONLY_STEMS, "melody", "voice"),
     }
 
-    start: Seconds | None = option(None, "S", "where the region starts, in seconds")
-    end: Seconds | None = option(None, "S", "where it ends; past the end of the audio extends the song")
-    source: Literal["vocal", "accompaniment", "mix"] | None = option(
-        None, "KIND", "what the audio is: vocal, accompaniment or mix (default: guessed)"
-    )
     change: Literal["vocal", "accompaniment", "both"] = option(
         "vocal", "PART", "what to make anew: vocal, accompaniment or both"
     )
@@ -103,8 +128,6 @@ class EditRequest(AudioRequest, EngineRequest, TimedRequest, Theme, OwnWords, Ow
     melody: FullPath | None = option(None, "FILE", "the new tune, as a MIDI file or a sung or hummed recording")
     range: PitchRange | None = option(None, "A3-E5", "the notes that a drafted tune may use (default: the singer's)")
     voice: str | None = option(None, "NAME", "a voice as for `sing` (default: the recording's own)", max_length=1000)
-    vocal: FullPath | None = option(None, "FILE", "the song's vocal stem, which spares separating a mix")
-    accompaniment: FullPath | None = option(None, "FILE", "its backing stem, likewise; for a vocal, the harmony")
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
@@ -113,14 +136,6 @@ class EditRequest(AudioRequest, EngineRequest, TimedRequest, Theme, OwnWords, Ow
         for name in ("lyrics", "lyrics_text", "theme", "melody", "new_tune", "voice"):
             if self.change == "accompaniment" and getattr(self, name):
                 raise InputError(name, "only the accompaniment is to change; leave it out, or give --change both")
-        if self.selection:
-            return self
-        if self.start is None or self.end is None:
-            raise InputError("start" if self.start is None else "end", "it is missing; give the region in seconds")
-        if self.end <= self.start:
-            raise InputError("end", f"it is not after the start, {self.start:g} s; give the earlier time as the start")
-        if not SHORTEST_REGION <= round(self.end - self.start, 6) <= LONGEST_REGION:
-            raise InputError("end", f"a region lasts from {SHORTEST_REGION} to {LONGEST_REGION} seconds")
         return self
 
 

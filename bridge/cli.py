@@ -44,6 +44,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"songbridge {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, kind in REQUESTS.items():
+        if not kind.model_fields[kind.subject].title:
+            continue  # it is for scripts
         command = commands.add_parser(name, help=kind.__doc__, description=kind.__doc__)
         command.add_argument(
             kind.subject,

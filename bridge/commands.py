@@ -1,12 +1,13 @@
 """Every request type, by its command."""
 
-from bridge.audio_requests import ComposeRequest, EditRequest, SeparateRequest
+from bridge.audio_requests import ComposeRequest, EditRequest, ListenRequest, SeparateRequest
 from bridge.requests import (
     ChordsRequest,
     ContinueRequest,
     DraftRequest,
     ExportRequest,
     HarmonyRequest,
+    PlaceRequest,
     RedoRequest,
     Request,
     SingRequest,
@@ -18,6 +19,6 @@ REQUESTS: dict[str, type[Request]] = {
     kind.command: kind
     for kind in (
         DraftRequest, WordsRequest, SingRequest, RedoRequest, ContinueRequest, VaryRequest, HarmonyRequest,
-        ExportRequest, ChordsRequest, EditRequest, SeparateRequest, ComposeRequest,
+        ExportRequest, ChordsRequest, EditRequest, ListenRequest, SeparateRequest, ComposeRequest, PlaceRequest,
     )
 }  # fmt: skip

@@ -15,8 +15,8 @@ from bridge.library import JobFolder
 from bridge.protocol import Message, Value
 from bridge.reporting import Reporter, report_heard
 from bridge.settings import Settings
-from bridge.takes import named_voice
-from bridge.writing import character_of, seed_of, warm_models
+from bridge.takes import named_voice, seed_of
+from bridge.writing import character_of, warm_models
 from models.acestep.checkpoint import Job
 from models.audio import CEILING, writing_wav
 from models.composing import outline

@@ -5,14 +5,17 @@ import signal
 import socket
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import AsyncExitStack, ExitStack, closing, suppress
 
 from filelock import FileLock, Timeout
 
+from bridge.daws.link import Link
 from bridge.dispatch import Dispatcher
 from bridge.jobs import Jobs
 from bridge.live.stage import Stage
+from bridge.panel.door import Door
 from bridge.settings import HOST, Settings
+from bridge.studio import Sharing
 from bridge.transports.spool import Spool
 from bridge.transports.tcp import TcpConnection
 from bridge.transports.udp import UdpServer
@@ -21,7 +24,7 @@ from models.errors import InputError
 from models.files import write_atomically
 
 
-def serve(settings: Settings, ports: Sequence[int], announce: Callable[[str], None]) -> None:
+def serve(settings: Settings, ports: Sequence[int], sharing: Sharing | None, announce: Callable[[str], None]) -> None:
     """Runs until interrupted or terminated, on the first of `ports` that is free. Port 0 takes any."""
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     with ExitStack() as cleanup:
@@ -32,7 +35,7 @@ def serve(settings: Settings, ports: Sequence[int], announce: Callable[[str], No
         stream, datagrams = (cleanup.enter_context(bound) for bound in _bind(ports))
         cleanup.callback(settings.port_file.unlink, missing_ok=True)
         with suppress(KeyboardInterrupt, asyncio.CancelledError):
-            asyncio.run(_run(settings, stream, datagrams, announce))
+            asyncio.run(_run(settings, stream, datagrams, sharing, announce))
 
 
 def _bind(ports: Sequence[int]) -> tuple[socket.socket, socket.socket]:
@@ -52,18 +55,28 @@ def _bind(ports: Sequence[int]) -> tuple[socket.socket, socket.socket]:
 
 
 async def _run(
-    settings: Settings, stream: socket.socket, datagrams: socket.socket, announce: Callable[[str], None]
+    settings: Settings,
+    stream: socket.socket,
+    datagrams: socket.socket,
+    sharing: Sharing | None,
+    announce: Callable[[str], None],
 ) -> None:
     loop, main = asyncio.get_running_loop(), asyncio.current_task()
     assert main
     signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(main.cancel))
     sys.setswitchinterval(0.001)  # or a MIDI pulse could wait 5 ms for this thread to let go
-    with ExitStack() as cleanup:
+    async with AsyncExitStack() as cleanup:
         worker = Worker(settings)
         cleanup.callback(worker.stop)
         jobs = Jobs(worker)
         stage = cleanup.enter_context(closing(Stage(settings, jobs, announce)))
-        receive = Dispatcher(jobs, stage, settings).receive
+        link = Link(settings)
+        door = await cleanup.enter_async_context(Door(settings, jobs, link))
+        receive = Dispatcher(jobs, stage, link, door, settings).receive
+        if sharing:
+            from bridge.studio.host import hosting  # its libraries are slow to import
+
+            await cleanup.enter_async_context(hosting(settings, sharing, jobs, link, announce))
         spool = Spool(settings.spool, receive)
         await loop.create_server(lambda: TcpConnection(receive), sock=stream)
         await loop.create_datagram_endpoint(lambda: UdpServer(receive), sock=datagrams)

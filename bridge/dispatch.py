@@ -5,9 +5,11 @@ import os
 
 from bridge import __version__
 from bridge.commands import REQUESTS
-from bridge.daws.version import scripts_version
+from bridge.daws.link import Link
+from bridge.daws.version import mismatch, scripts_version
 from bridge.jobs import Jobs
 from bridge.live.stage import Stage
+from bridge.panel.door import Door
 from bridge.protocol import PREFIX, Caller, JobId, Message, Value, read_message, unpack
 from bridge.settings import Settings
 from bridge.transports.udp import UdpCaller
@@ -18,12 +20,12 @@ log = logging.getLogger(__name__)
 _LONGEST_ID = 200
 _REPLY_KINDS = "pong", "progress", "heard", "region", "engine", "notice", "take", "clips", "done", "error"
 _REPLIES = {PREFIX + kind for kind in _REPLY_KINDS}
-_ADDRESSES = [PREFIX + command for command in (*REQUESTS, "live", "cancel", "ping")]
+_ADDRESSES = [PREFIX + command for command in (*REQUESTS, "live", "panel", "cancel", "ping")]
 
 
 class Dispatcher:
-    def __init__(self, jobs: Jobs, stage: Stage, settings: Settings) -> None:
-        self.jobs, self.stage, self.settings = jobs, stage, settings
+    def __init__(self, jobs: Jobs, stage: Stage, link: Link, door: Door, settings: Settings) -> None:
+        self.jobs, self.stage, self.link, self.door, self.settings = jobs, stage, link, door, settings
         self._version = scripts_version()  # read now, since an upgrade changes the files under a running daemon
 
     def receive(self, packet: bytes, caller: Caller) -> None:
@@ -46,9 +48,12 @@ class Dispatcher:
             port = message.values.pop("reply_port", None)
             if port is not None and isinstance(caller, UdpCaller):
                 caller = caller.at_port(port)
-            if (script := message.values.pop("script", self._version)) != self._version:
-                remedy = "run `songbridge stop` and `songbridge install` for this DAW, then restart the DAW"
-                raise InputError("script", f"it is version {script}, but the daemon is {self._version}; {remedy}")
+            if message.kind == "show":
+                self.link.receive(job, message.values)
+                return
+            if stale := mismatch(message.values.pop("script", self._version), self._version):
+                raise InputError("script", f"it {stale}")
+            self.link.called_by(job)
             if address not in _ADDRESSES:
                 raise InputError("address", f"{address!r} is unknown; use one of {', '.join(_ADDRESSES)}")
             self._act(message, job, caller)
@@ -67,6 +72,8 @@ class Dispatcher:
             raise InputError("id", "it is missing; send a job id of your choice as the first argument")
         elif message.kind == "live":
             caller.send(Message("done", self.stage.configure(message.values)).encode(job))
+        elif message.kind == "panel":
+            self.door.answer(message.values, lambda reply: caller.send(reply.encode(job)))
         elif message.kind == "cancel":
             self.jobs.cancel(job, caller)
         else:

@@ -58,7 +58,7 @@ def _models(settings: Settings) -> Iterator[Finding]:
     from models.separation.network import Separator
     from models.singer.voices import SHIPPED, find_voice
     from models.songeditor.system import load_songeditor
-    from models.transcription import whisper
+    from models.transcription import WHISPER
     from models.transcription.ear import Ear
     from models.transcription.phones import PhoneReader
 
@@ -85,12 +85,10 @@ def _models(settings: Settings) -> Iterator[Finding]:
             yield Finding("note", "Lyrics", f"{name} is not downloaded yet; run `songbridge demo` while online")
     except ValueError:
         yield Finding("FAULT", "Lyrics", f"{name} is not a model; correct SONGBRIDGE_LYRICS_MODEL")
-    if isinstance(try_to_load_from_cache(whisper.NAME, "model.safetensors"), str):
-        yield Finding("ok", "Speech", f"{whisper.NAME} is on this machine")
+    if isinstance(try_to_load_from_cache(WHISPER, "model.safetensors"), str):
+        yield Finding("ok", "Speech", f"{WHISPER} is on this machine")
     else:
-        yield Finding(
-            "note", "Speech", f"{whisper.NAME} is not downloaded yet; run `songbridge edit` once while online"
-        )
+        yield Finding("note", "Speech", f"{WHISPER} is not downloaded yet; run `songbridge edit` once while online")
     try:
         yield Finding("ok", "Device", str(choose_device(settings.device)))
         lack = acestep_lack(settings)

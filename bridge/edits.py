@@ -1,5 +1,6 @@
-"""The job that edits a region of a recording."""
+"""The jobs that listen to a region of a recording, and edit it."""
 
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -8,31 +9,30 @@ from pathlib import Path
 
 import numpy as np
 
-from bridge.audio_requests import LONGEST_REGION, SHORTEST_REGION, EditRequest
-from bridge.daws.edits import edit_clips
+from bridge.audio_requests import EditRequest, ListenRequest, RegionRequest
+from bridge.daws.edits import Edited
+from bridge.edit_delivery import EditDelivery
 from bridge.engines import choose_engine, ready_painter, ready_songeditor
 from bridge.inputs import read_lyrics, read_pulse, read_selection, score_beside, score_in
-from bridge.library import JobFolder
 from bridge.protocol import Message, Value
+from bridge.regions import Place
 from bridge.reporting import Reporter
 from bridge.settings import Settings
 from bridge.stems import chosen_split
-from bridge.takes import named_voice
-from bridge.writing import LOADING, seed_of, warm_models, wish_of
+from bridge.takes import named_voice, seed_of
+from bridge.writing import LOADING, warm_models, wish_of
 from models.editing import editor
-from models.editing.context import Context, Region, Source
-from models.editing.engine import Candidate, Change, Task, Tools, Wishes
+from models.editing.context import Context, Source
+from models.editing.engine import Change, Task, Tools, Wishes
 from models.editing.painting import jobs_for
-from models.editing.writing import write_region, write_whole
 from models.errors import InputError, blaming
-from models.files import write_atomically
 from models.lyrics.sheet import read_line
 from models.lyrics.writer import LyricWriter
-from models.music.midi import midi_bytes
 from models.preview.soundfont import SoundFont
-from models.recording import Piece, Recording, pieces_of, playing
+from models.transcription.alignment import TimedWord
 
 _LISTENING = 0.3  # share of the work
+_HEARING = "Listening to the region"
 
 
 def edit_takes(request: EditRequest, settings: Settings, reporter: Reporter) -> dict[str, Value]:
@@ -41,15 +41,44 @@ def edit_takes(request: EditRequest, settings: Settings, reporter: Reporter) -> 
         return _Job(request, settings, reporter, files).run()
 
 
+def listen(request: ListenRequest, settings: Settings, reporter: Reporter) -> dict[str, Value]:
+    with ExitStack() as files:
+        working = partial(reporter.progress, 0, _HEARING)
+        context = _context(request, Place.opened(request, files), settings, reporter, working)
+        words = None if context.source == Source.ACCOMPANIMENT else editor.words_in(context)
+        _report(request, context, words, reporter)
+    return {}
+
+
+def _context(
+    request: RegionRequest, place: Place, settings: Settings, reporter: Reporter, working: Callable[[], None]
+) -> Context:
+    split = chosen_split(request, settings, reporter)
+    reporter.progress(0, "Loading the speech model, which is downloaded the first time")
+    ear, source = warm_models(settings.device).ear, Source(request.source or Source.MIX)
+    context = Context(place.recording, place.region, source, ear, split, working, read_pulse(request))
+    editor.check_sound(context)
+    context = context if request.source else editor.with_guessed_source(context)
+    if place.vocal or place.accompaniment:
+        return replace(context, vocal_stem=place.vocal, backing_stem=place.accompaniment)
+    return context
+
+
+def _report(request: RegionRequest, context: Context, words: Sequence[TimedWord] | None, reporter: Reporter) -> None:
+    heard = {} if words is None else {"words": " ".join(timed.word.text for timed in words)[:1400]}
+    reporter.send(Message("region", {"source": context.source.value, "guessed": int(not request.source), **heard}))
+
+
 class _Job:
     def __init__(self, request: EditRequest, settings: Settings, reporter: Reporter, files: ExitStack) -> None:
         self.request, self.settings, self.reporter, self.files = request, settings, reporter, files
         self.selection, self.models, self.seed = read_selection(request), warm_models(settings.device), seed_of(request)
-        self.doing, self.reached = (0.0, "Listening to the region"), 0.0
+        self.doing, self.reached = (0.0, _HEARING), 0.0
 
     def run(self) -> dict[str, Value]:
         request, settings, reporter, wishes = self.request, self.settings, self.reporter, self._wishes()
-        task = self._task(self._context(), wishes)
+        place = Place.opened(request, self.files)
+        task = self._task(_context(request, place, settings, reporter, self._working), wishes)
         engine = choose_engine(request, settings, reporter, partial(jobs_for, task), task.old_words is not None)
         region, font = task.context.region, request.soundfont or settings.soundfont
         tools = Tools(
@@ -62,19 +91,18 @@ class _Job:
         )
         choices: dict[str, Value] = {"seed": self.seed, "source": task.context.source.value, "engine": engine}
         takes = editor.takes(task, editor.ENGINES[engine](task, tools), lambda n: np.random.default_rng([self.seed, n]))
-        folder, made = None, 0
+        delivery, made = EditDelivery(request, place, settings, reporter, self._working), 0
         self.doing = _LISTENING, "Making take 1"
         for made, take in enumerate(islice(takes, request.takes), 1):
             if take.lines and not (task.wishes.lyrics or wishes.melody):
                 choices["theme"] = wishes.words.theme
-            place = {"first_sample": region.start, "sample_rate": region.rate}
-            folder = folder or JobFolder(self.settings.takes, request, choices | place)
-            self._deliver(task, take, folder, made)
+            reporter.notify(take.notices)
+            delivery.deliver(made, Edited(take.samples[region.inside], take.lines, take.score), choices)
             self.doing = _LISTENING + (1 - _LISTENING) * made / request.takes, f"Making take {made + 1}"
-        if not folder:
+        if not delivery.folder:
             raise InputError("audio", "all that fits the region sounds just as it does now, so nothing was changed")
         self.reporter.notify([f"The song has material for only {made} of the takes."] * (made < request.takes))
-        return {"takes": made, "folder": str(folder.path), **choices}
+        return {"takes": made, "folder": str(delivery.folder.path), **choices}
 
     def _wishes(self) -> Wishes:
         request = self.request
@@ -91,48 +119,15 @@ class _Job:
             request.sound,
         )
 
-    def _context(self) -> Context:
-        request, pulse = self.request, read_pulse(self.request)
-        recording, region = self._region()
-        vocal, backing = self._open("vocal", request.vocal), self._open("accompaniment", request.accompaniment)
-        split = chosen_split(request, self.settings, self.reporter)
-        self.reporter.progress(0, "Loading the speech model, which is downloaded the first time")
-        ear, source = self.models.ear, Source(request.source or Source.MIX)
-        context = Context(recording, region, source, ear, split, self._working, pulse)
-        editor.check_sound(context)
-        context = context if request.source else editor.with_guessed_source(context)
-        return replace(context, vocal_stem=vocal, backing_stem=backing) if vocal or backing else context
-
-    def _region(self) -> tuple[Recording, Region]:
-        request, selection = self.request, self.selection
-        if not selection:
-            recording = self._open("audio", request.audio)
-            assert recording and request.start is not None and request.end is not None
-            return recording, Region.of(recording, request.start, request.end)
-        start, end = (selection.timeline.seconds(beat) for beat in (selection.start, selection.end))
-        if not (chosen := [sound for sound in selection.sounds if sound.chosen]):
-            raise InputError("selection", "it has no audio to edit; select an audio clip, or a part of one")
-        if not SHORTEST_REGION <= end - start <= LONGEST_REGION:
-            raise InputError("selection", f"a region lasts from {SHORTEST_REGION} to {LONGEST_REGION} seconds")
-        # A clip that cannot be read matters only where it is to be edited.
-        readable = [s for s in chosen if s.plain or (s.start < end and s.start + s.length > start)] or chosen
-        recording = self.files.enter_context(playing("selection", pieces_of(readable)))
-        return recording, Region.of(recording, start, end)
-
-    def _open(self, option: str, path: Path | None) -> Recording | None:
-        return self.files.enter_context(playing(option, [Piece([path])])) if path else None
-
     def _task(self, context: Context, wishes: Wishes) -> Task:
         request = self.request
-        report: dict[str, Value] = {"source": context.source.value, "guessed": int(not request.source)}
         if context.source == Source.ACCOMPANIMENT or wishes.change == Change.ACCOMPANIMENT:
-            self.reporter.send(Message("region", report))
+            _report(request, context, None, self.reporter)
             return Task(context, wishes)
         with blaming("heard"):
             corrected = read_line(request.heard or "").words
         words = editor.words_in(context, corrected)
-        text = " ".join(timed.word.text for timed in words)
-        self.reporter.send(Message("region", report | {"words": text[:1400]}))
+        _report(request, context, words, self.reporter)
         new_words = bool(wishes.lyrics or request.theme)
         if editor.keeps_tune(context, wishes, new_words, request.new_tune):
             return Task(context, wishes, words)
@@ -140,29 +135,6 @@ class _Job:
             self.reporter.notify(["No new words were given, so these get a new tune."])
             wishes = replace(wishes, lyrics=editor.as_lines(words))
         return Task(context, wishes)
-
-    def _deliver(self, task: Task, take: Candidate, folder: JobFolder, number: int) -> None:
-        context, source = task.context, self.request.audio
-        samples = take.samples[context.region.inside]
-        self.reporter.notify(take.notices)
-        if take.lines:
-            write_atomically(folder.file(number, "text"), "".join(f"{line}\n" for line in take.lines).encode())
-        if take.score:
-            write_atomically(folder.file(number, "midi"), midi_bytes(take.score))
-        write_region(samples, context.region, context.recording.subtype, folder.file(number, "audio"))
-
-        def build(path: Path) -> None:
-            assert source
-            with blaming("audio", source.name):
-                write_whole(source, samples, context.region, path, lambda _: self._working())
-
-        paths: dict[str, Value] = {**folder.publish(number, build if source else None)}
-        if not (source and self.request.out):
-            paths["start"] = f"{context.region.start / context.region.rate:.6f}"
-        self.reporter.send(Message("take", {"take": number, "stage": "audio", **paths}))
-        if self.selection:
-            clips = edit_clips(self.selection, task, take, folder.clip_stem(number))
-            self.reporter.send(Message("clips", {"take": number, **clips}))
 
     def _writer(self) -> LyricWriter:
         name = self.request.lyrics_model or self.settings.lyrics_model

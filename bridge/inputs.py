@@ -26,8 +26,12 @@ _parse_selection = lru_cache(maxsize=1)(Selection.parse)
 
 
 def read_selection(request: TimedRequest) -> Selection | None:
+    return parse_selection(request.selection) if request.selection else None
+
+
+def parse_selection(text: str) -> Selection:
     with blaming("selection", "it"):
-        return _parse_selection(request.selection) if request.selection else None
+        return _parse_selection(text)
 
 
 def read_score(request: MidiRequest) -> Score:
@@ -75,8 +79,7 @@ def score_of(selection: Selection, as_melody: bool) -> Score:
     from models.recording import pieces_of, playing
     from models.transcribing import score_of_recording
 
-    start, end = (score.timeline.seconds(beat) for beat in (selection.start, selection.end))
-    around = 0 if as_melody else _KEY_CONTEXT
+    (start, end), around = selection.seconds_selected, 0 if as_melody else _KEY_CONTEXT
     with playing("selection", pieces_of(selection.sounds)) as recording:
         heard = score_of_recording(recording, as_melody, score.timeline, (max(start - around, 0), end + around))
     return replace(score, tracks=heard.tracks)

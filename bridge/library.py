@@ -8,7 +8,9 @@ import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from bridge import __version__
 from bridge.options import FORMATS
@@ -22,7 +24,30 @@ SUFFIXES = {
     "text": ".txt", "picture": ".svg", **FORMATS, "midi": ".mid", "vocal": ".vocal.wav",
     "accompaniment": ".accompaniment.wav", "audio": ".wav", "preview": ".preview.wav",
 }  # fmt: skip
-EARLY_NOTES = ".notes.mid"
+STEMS = ("vocal", "accompaniment")
+EARLY_NOTES, RECORD, CLIP_PREFIX = ".notes.mid", "request.json", "songbridge_"
+
+
+@dataclass(frozen=True)
+class StoredJob:
+    """A job's folder, read back."""
+
+    path: Path
+    command: str
+    request: dict[str, Any]  # with what the job settled
+
+    @classmethod
+    def read(cls, path: Path) -> "StoredJob":
+        try:
+            record = json.loads((path / RECORD).read_bytes())
+            if record["format"] > FORMAT_VERSION:
+                raise InputError("take", f"{path.name} is from a later Songbridge; upgrade this one")
+            return cls(path, record["command"], dict(record["request"]))
+        except (OSError, ValueError, LookupError, TypeError):
+            raise InputError("take", f"{path.name[:80]} is not in the take library; choose another") from None
+
+    def file(self, number: int, kind: str) -> Path:
+        return _file(self.path, number, kind)
 
 
 class JobFolder:
@@ -43,17 +68,16 @@ class JobFolder:
             "command": request.command,
             "request": request.model_dump(mode="json", exclude_none=True) | dict(choices),
         }
-        write_atomically(self.path / "request.json", json.dumps(record, indent=2).encode())
+        write_atomically(self.path / RECORD, json.dumps(record, indent=2).encode())
 
     def file(self, number: int, kind: str) -> Path:
-        return self.path / f"take-{number}{SUFFIXES[kind]}"
+        return _file(self.path, number, kind)
 
     def stem(self, name: str) -> Path:
         return self.path / f"{name}.wav"
 
     def clip_stem(self, number: int) -> Path:
-        """A name that no other job uses, since a project gathers the clips of many."""
-        return (self._media or self.path) / f"songbridge_{self.path.name}_take-{number}"
+        return clip_stem(self.path, number, self._media)
 
     def save_notes(self, number: int, midi: bytes) -> dict[str, str]:
         """A take before its words. It has its own file because a DAW may already be playing it."""
@@ -100,6 +124,15 @@ class JobFolder:
                     yield stem
                     return
         yield self._out_stems[number]
+
+
+def clip_stem(folder: Path, number: int, media: Path | None) -> Path:
+    """A name that no other job uses, since a project gathers the clips of many."""
+    return (media or folder) / f"{CLIP_PREFIX}{folder.name}_take-{number}"
+
+
+def _file(folder: Path, number: int, kind: str) -> Path:
+    return folder / f"take-{number}{SUFFIXES[kind]}"
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, ValidationError
 
 from models.errors import InputError
 from models.form.roles import read_name
@@ -178,14 +178,24 @@ Formats = Annotated[list[str], BeforeValidator(parse_formats)]
 class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
     command: ClassVar[str]
+    _given: dict[str, object] = PrivateAttr({})
+
+    @property
+    def given(self) -> Mapping[str, object]:
+        """The options that were set, as they came, for passing on."""
+        return self._given
 
     @classmethod
     def parse(cls, options: Mapping[str, object]) -> Self:
         """Raises InputError. An empty value, as a dialog's empty box gives, leaves its option unset."""
+        given = {name.replace("-", "_"): value for name, value in options.items() if value not in ("", None)}
         try:
-            return cls.model_validate({name.replace("-", "_"): v for name, v in options.items() if v not in ("", None)})
+            parsed = cls.model_validate(given)
         except ValidationError as error:
             fault = error.errors()[0]
+        else:
+            parsed._given = given
+            return parsed
         name = str(fault["loc"][0])
         if fault["type"] == "extra_forbidden":
             near = difflib.get_close_matches(name, cls.model_fields, n=1)

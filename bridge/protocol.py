@@ -47,6 +47,10 @@ class Message:
         return cls("error", {"code": Code.BAD_REQUEST.value, "text": str(error)[:1500], "field": error.field[:100]})
 
     @classmethod
+    def unwritten(cls, error: OSError) -> "Message":
+        return cls.error(Code.FAILED, f"A file could not be written ({error}); check the space and permissions there.")
+
+    @classmethod
     def crash(cls, error: Exception) -> "Message":
         return cls.error(Code.FAILED, f"Songbridge failed ({error!r:.300}); please report this, with the request.")
 

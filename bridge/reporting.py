@@ -22,10 +22,13 @@ class Reporter:
         self.send, self._cancelled = send, cancelled
         self._last: Message | None = None
 
-    def progress(self, fraction: float, text: str) -> None:
-        """Long work calls this often, since it is also where a cancelled job stops."""
+    def check(self) -> None:
         if self._cancelled():
             raise Cancelled
+
+    def progress(self, fraction: float, text: str) -> None:
+        """Long work calls this often, since it is also where a cancelled job stops."""
+        self.check()
         message = Message("progress", {"fraction": round(float(fraction), 2), "text": text})
         if message != self._last:
             self._last = message

@@ -41,6 +41,7 @@ class Request(Options):
 class SavingRequest(Request):
     out: FullPath | None = option(None, "DIR", "a folder to copy the results into, beside any that are there")
     media: FullPath | None = option(None, None, "the project's folder for the clips of a selection")
+    no_clips: bool = option(False, None, "make no clips for a selection")
 
 
 class OwnPulse(Options):
@@ -309,3 +310,16 @@ class ExportRequest(SavingRequest, BackedMelody, OwnWords):
 
     formats: Formats = option("all", "LIST", _FORMATS, validate_default=True, min_length=1)
     title: str | None = option(None, "TEXT", "the song's title (default: its first line)", max_length=200)
+
+
+class PlaceRequest(Request):
+    """Give a take of the library to a DAW script, as clips on the timeline of its selection."""
+
+    command = "place"
+    subject = "folder"
+
+    folder: FullPath = option(..., None, "the folder of the take's job")
+    take: int = option(1, None, "the take's number", ge=1)
+    selection: str = option(..., None, "what a DAW script captured, as JSON")
+    media: FullPath | None = option(None, None, "the project's folder for the clips")
+    sample_rate: int = option(48_000, None, "the session's sample rate, from 16000 to 192000", ge=16_000, le=192_000)

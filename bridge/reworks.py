@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bridge.daws.clips import HARMONY_TRACKS
 from bridge.inputs import read_lyrics, read_selection
 from bridge.melodies import Given, read_given
 from bridge.reporting import report_heard
@@ -28,8 +29,6 @@ from models.songs.backing import bars_to_continue
 from models.songs.choosing import Choice
 from models.songs.filling import Filler
 from models.songs.take import Take
-
-_HARMONY_TRACKS = {"midi_track": "Songbridge harmony", "audio_track": "Songbridge harmony guide"}
 
 
 def redo(request: RedoRequest, job: WritingJob) -> None:
@@ -74,7 +73,7 @@ def harmony(request: HarmonyRequest, job: WritingJob) -> None:
     lead, heard = _opened(request, job, given)
     rows, above = _choice(request, given).rows(lead), request.side == "above"
     pitches = [lead.notes[row].pitch + (4 if above else -4) for row in rows]
-    job.tracks = _HARMONY_TRACKS
+    job.tracks = HARMONY_TRACKS
     if job.previews:
         job.beside = [Path(job.cleanup.enter_context(TemporaryDirectory())) / "lead.wav"]
         delivery = Delivery(job.voice_for(lead.melody.pitches.tolist()), request.sample_rate, request.expression, 0)

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-from bridge.audio_requests import ComposeRequest, EditRequest, SeparateRequest
+from bridge.audio_requests import ComposeRequest, EditRequest, ListenRequest, SeparateRequest
 from bridge.protocol import CANCELLED, Code, Message, Value
 from bridge.reporting import Cancelled, Reporter, hear_and_report
-from bridge.requests import ChordsRequest, ExportRequest, GuideRequest, Request, SingRequest
+from bridge.requests import ChordsRequest, ExportRequest, GuideRequest, PlaceRequest, Request, SingRequest
 from bridge.settings import Settings
 from models.errors import InputError, is_out_of_memory
 
@@ -21,40 +21,17 @@ def run(
     """Sends replies as the work goes on, and returns the final one. It does not raise."""
     reporter = Reporter(send, cancelled)
     try:
-        # Each job imports what it needs, so that showing chords and singing do not wait for torch.
-        if isinstance(request, GuideRequest):
-            return Message("done", _write_takes(request, settings, reporter))
-        if isinstance(request, ExportRequest):
-            from bridge.exports import export_melody
+        if isinstance(request, EditRequest | ComposeRequest | SeparateRequest) and settings.partner.exists():
+            from bridge.studio.sending import pass_on
 
-            return Message("done", export_melody(request, settings, reporter))
-        if isinstance(request, SingRequest):
-            from bridge.takes import sing_takes
-
-            return Message("done", sing_takes(request, settings, reporter))
-        if isinstance(request, SeparateRequest):
-            from bridge.stems import separate_stems
-
-            return Message("done", separate_stems(request, settings, reporter))
-        if isinstance(request, EditRequest):
-            from bridge.edits import edit_takes
-
-            return Message("done", edit_takes(request, settings, reporter))
-        if isinstance(request, ComposeRequest):
-            from bridge.compositions import compose_takes
-
-            return Message("done", compose_takes(request, settings, reporter))
-        assert isinstance(request, ChordsRequest)
-        hear_and_report(request, reporter)
-        return Message("done")
+            return pass_on(request, settings, reporter, _run_here)
+        return Message("done", _run_here(request, settings, reporter))
     except InputError as error:
         return Message.refusal(error)
     except Cancelled:
         return CANCELLED
     except OSError as error:
-        return Message.error(
-            Code.FAILED, f"A file could not be written ({error}); check the space and permissions there."
-        )
+        return Message.unwritten(error)
     except Exception as error:
         if not is_out_of_memory(error):
             log.exception("The job failed")
@@ -64,6 +41,43 @@ def run(
     warm_models(settings.device).release()  # only now, as the error held on to the job's tensors
     remedy = "close other programs that use it, ask for less audio, or give --engine stems"
     return Message.error(Code.OUT_OF_MEMORY, f"The GPU ran out of memory; {remedy}.")
+
+
+def _run_here(request: Request, settings: Settings, reporter: Reporter) -> dict[str, Value]:
+    """Each job imports what it needs, so that showing chords and singing do not wait for torch."""
+    if isinstance(request, GuideRequest):
+        return _write_takes(request, settings, reporter)
+    if isinstance(request, ExportRequest):
+        from bridge.exports import export_melody
+
+        return export_melody(request, settings, reporter)
+    if isinstance(request, SingRequest):
+        from bridge.takes import sing_takes
+
+        return sing_takes(request, settings, reporter)
+    if isinstance(request, SeparateRequest):
+        from bridge.stems import separate_stems
+
+        return separate_stems(request, settings, reporter)
+    if isinstance(request, EditRequest):
+        from bridge.edits import edit_takes
+
+        return edit_takes(request, settings, reporter)
+    if isinstance(request, ListenRequest):
+        from bridge.edits import listen
+
+        return listen(request, settings, reporter)
+    if isinstance(request, PlaceRequest):
+        from bridge.placing import place_take
+
+        return place_take(request, settings, reporter)
+    if isinstance(request, ComposeRequest):
+        from bridge.compositions import compose_takes
+
+        return compose_takes(request, settings, reporter)
+    assert isinstance(request, ChordsRequest)
+    hear_and_report(request, reporter)
+    return {}
 
 
 def _write_takes(request: GuideRequest, settings: Settings, reporter: Reporter) -> dict[str, Value]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 HOST = "127.0.0.1"
-DEFAULT_PORT = 7664
+DEFAULT_PORT, SHARE_PORT, PANEL_PORT = 7664, 7665, 7666
 DEFAULT_LYRICS_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
@@ -62,6 +62,21 @@ class Settings:
     @property
     def live(self) -> Path:
         return self.home / "live.json"
+
+    @property
+    def panel(self) -> Path:
+        """The port and the key of the panel's address."""
+        return self.home / "panel.json"
+
+    @property
+    def studio(self) -> Path:
+        """The keys of the machines that are paired with this one."""
+        return self.home / "studio"
+
+    @property
+    def partner(self) -> Path:
+        """The machine that gets the heavy jobs."""
+        return self.studio / "partner.json"
 
     @property
     def log(self) -> Path:

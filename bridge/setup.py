@@ -6,11 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bridge.settings import DEFAULT_PORT, HOST, Settings
+from bridge.settings import DEFAULT_PORT, HOST, SHARE_PORT, Settings
+from bridge.studio import Sharing
+from bridge.studio import commands as studio
 from models.errors import InputError
 
 _DAWS = ("reaper", "ableton", "ardour")
-_ACTIONS = "draft words sing redo continue vary harmony export edit again cancel selftest".split()
+_ACTIONS = "draft words sing redo continue vary harmony export edit panel again cancel selftest".split()
 
 
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -19,7 +21,17 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
         "--port", type=int, default=DEFAULT_PORT, metavar="N", help="for UDP and TCP (default: %(default)s)"
     )
     command.add_argument("--any-port", action="store_true", help="take a free port if that one is in use")
+    command.add_argument("--share", action="store_true", help="let paired machines of the studio send it jobs")
+    command.add_argument("--share-port", type=int, metavar="N", help=f"for those (default: {SHARE_PORT})")
+    command.add_argument(
+        "--allow", nargs="+", default=[], metavar="ADDRESS", help="OSC controllers that may trigger actions in the DAW"
+    )
     command.set_defaults(run=_serve)
+
+    command = commands.add_parser("panel", help="Open the panel, to see, hear and shape takes.")
+    command.add_argument("--no-browser", action="store_true", help="only print its address")
+    command.set_defaults(run=_panel)
+    studio.add_commands(commands)
 
     command = commands.add_parser("start", help="Run the daemon in the background.")
     for name in Settings.__dataclass_fields__:
@@ -42,10 +54,29 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     commands.add_parser("doctor", help="Check the daemon, models, MIDI and scripts.").set_defaults(run=_doctor)
 
 
-def _serve(settings: Settings, port: int, any_port: bool) -> int:
+def _serve(settings: Settings, port: int, any_port: bool, share: bool, share_port: int | None, allow: list[str]) -> int:
     from bridge.daemon import serve
 
-    serve(settings, [port, 0] if any_port else [port], lambda text: print(text, flush=True))
+    if not share and (allow or share_port is not None):
+        raise InputError("allow" if allow else "share_port", "nothing outside this machine gets in without --share")
+    sharing = Sharing.parse(SHARE_PORT if share_port is None else share_port, allow) if share else None
+    serve(settings, [port, 0] if any_port else [port], sharing, lambda text: print(text, flush=True))
+    return 0
+
+
+def _panel(settings: Settings, no_browser: bool) -> int:
+    import webbrowser
+
+    from bridge.launch import start_in_background
+    from bridge.protocol import Message
+
+    with closing(start_in_background(settings)) as client:
+        *_, final = client.ask(Message("panel", {"no_browser": 1}))
+    if final.kind == "error":
+        raise InputError("panel", f"{final.values['text']} (after an upgrade, run `songbridge stop` first)")
+    print(url := str(final.values["url"]), flush=True)
+    if not no_browser:
+        webbrowser.open(url)
     return 0
 
 

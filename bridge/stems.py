@@ -1,7 +1,7 @@
 """The job that separates a recording."""
 
 from bridge.audio_requests import AudioRequest, SeparateRequest
-from bridge.library import JobFolder
+from bridge.library import STEMS, JobFolder
 from bridge.protocol import Value
 from bridge.reporting import Reporter
 from bridge.settings import Settings
@@ -10,8 +10,6 @@ from models.device import choose_device
 from models.errors import blaming
 from models.separating import Split, find_split, separate
 from models.separation import demucs
-
-_STEMS = ("vocal", "accompaniment")
 
 
 def chosen_split(request: AudioRequest, settings: Settings, reporter: Reporter) -> Split:
@@ -26,6 +24,6 @@ def separate_stems(request: SeparateRequest, settings: Settings, reporter: Repor
     split = chosen_split(request, settings, reporter)
     with blaming("audio", request.audio.name), open_recording(request.audio) as recording:
         folder = JobFolder(settings.takes, request, {})
-        vocal, accompaniment = (folder.stem(name) for name in _STEMS)
+        vocal, accompaniment = (folder.stem(name) for name in STEMS)
         separate(recording, split, vocal, accompaniment, reporter.part(0, 1, "Separating the vocal"))
-    return {"folder": str(folder.path), **folder.publish_stems(_STEMS)}
+    return {"folder": str(folder.path), **folder.publish_stems(STEMS)}

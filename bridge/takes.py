@@ -1,6 +1,7 @@
 """What every job that makes takes does: keep a folder, announce each stage and sing. It needs no torch."""
 
 import re
+import secrets
 from collections.abc import Callable, Sequence
 
 from bridge.daws.clips import Placement
@@ -8,7 +9,7 @@ from bridge.inputs import read_lyrics, read_score, read_selection
 from bridge.library import JobFolder
 from bridge.protocol import Message, Value
 from bridge.reporting import Reporter
-from bridge.requests import SingRequest, TakesRequest
+from bridge.requests import SingRequest, Takes, TakesRequest
 from bridge.settings import Settings
 from models.lyrics.setting import SetLine
 from models.lyrics.sheet import read_sheet
@@ -20,6 +21,11 @@ from models.singer.performance import Delivery
 from models.singer.voice import Voice
 from models.singer.voices import SHIPPED, find_voice, suited_to
 from models.singing import check_length, sing
+
+
+def seed_of(request: Takes) -> int:
+    # Short enough to type again, and to survive a caller that only has 32-bit floats.
+    return secrets.randbelow(1_000_000) if request.seed is None else request.seed
 
 
 def named_voice(name: str, settings: Settings, reporter: Reporter) -> Voice:
@@ -50,7 +56,7 @@ class TakesJob:
         self.reporter.send(Message("take", {"take": number, "stage": stage, **paths}))
 
     def expect_notes(self, timeline: Timeline, first: float, last: float, pickup: float = 0) -> None:
-        if selection := read_selection(self.request):
+        if (selection := read_selection(self.request)) and not self.request.no_clips:
             # Around all the clips of a melody that is reworked, so that its takes can join them.
             self._placement = Placement.around(selection.parted()[0], timeline, first, last, pickup)
 

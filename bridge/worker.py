@@ -33,12 +33,12 @@ class Worker:
         self.process.start()
         far_end.close()
 
-    async def run(self, request: Request, send: Callable[[Message], None]) -> None:
+    async def run(self, request: Request, settings: Settings | None, send: Callable[[Message], None]) -> None:
         if not self.process.is_alive():
             self._start()
         self._cancelled.value = False
         try:
-            await asyncio.to_thread(self._pipe.send, request)
+            await asyncio.to_thread(self._pipe.send, (request, settings or self._settings))
             while not (reply := await asyncio.to_thread(self._pipe.recv)).is_final:
                 send(reply)
         except (EOFError, OSError):
@@ -55,9 +55,7 @@ class Worker:
 
 
 def _serve(pipe: Connection, cancelled: c_bool, settings: Settings) -> None:
-    become_child()
-    if sys.platform != "win32":
-        os.nice(_NICENESS)  # the DAW and live play come first
+    become_humble_child()
     from tqdm import tqdm
 
     tqdm.set_lock(RLock())  # its default is a semaphore, which would outlive a killed worker
@@ -69,7 +67,14 @@ def _serve(pipe: Connection, cancelled: c_bool, settings: Settings) -> None:
     models.prepare_writer(settings.lyrics_model)
     with suppress(EOFError, BrokenPipeError):
         while True:
-            pipe.send(run(pipe.recv(), settings, pipe.send, lambda: cancelled.value))
+            request, own = pipe.recv()
+            pipe.send(run(request, own, pipe.send, lambda: cancelled.value))
+
+
+def become_humble_child() -> None:
+    become_child()
+    if sys.platform != "win32":
+        os.nice(_NICENESS)  # the DAW and live play come first
 
 
 def become_child() -> None:

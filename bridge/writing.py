@@ -1,6 +1,5 @@
 """What the jobs that write melodies and words share. Every take's notes are sent first, since they are ready first."""
 
-import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -12,9 +11,9 @@ import numpy as np
 from bridge.exports import save_formats
 from bridge.options import is_audio
 from bridge.reporting import Reporter
-from bridge.requests import Composing, GuideRequest, OwnSounds, Takes, Theme, WritingRequest
+from bridge.requests import Composing, GuideRequest, OwnSounds, Theme, WritingRequest
 from bridge.settings import Settings
-from bridge.takes import TakesJob
+from bridge.takes import TakesJob, seed_of
 from models.errors import blaming
 from models.files import write_atomically
 from models.hearing import Heard
@@ -43,11 +42,6 @@ _EFFORTS = {"notes": 1, "words": 8, "voice": 1.5, "mix": 0.5}  # how long each s
 LOADING = "Loading the lyric model, which is downloaded the first time"
 
 warm_models = cache(WarmModels)
-
-
-def seed_of(request: Takes) -> int:
-    # Short enough to type again, and to survive a caller that only has 32-bit floats.
-    return secrets.randbelow(1_000_000) if request.seed is None else request.seed
 
 
 def character_of(request: Composing) -> Character:
@@ -110,7 +104,7 @@ class WritingJob(TakesJob):
             if has_new_notes and not (needs_words or take.lines):
                 self._save(number, "notes", take)
             elif has_new_notes:
-                self.announce(number, "notes", self.folder.save_notes(number, take.midi()))
+                self.announce(number, "notes", self.folder.save_notes(number, self._midi(take)))
         # One take at a time, so that the first can be heard while the rest are made.
         for number, take in enumerate(drafted, 1):
             self._finish(number, self._worded(number, take, self.wish) if self.wish else take)
@@ -137,8 +131,9 @@ class WritingJob(TakesJob):
     def _player_of(self, accompaniment: Path | None, soundfont: Path | None) -> Player | None:
         if accompaniment and is_audio(accompaniment):
             from models.preview.recorded import play_recording  # SciPy is slow to import
+            from models.recording import Piece
 
-            return partial(play_recording, accompaniment, self.request.sample_rate)
+            return partial(play_recording, [Piece([accompaniment])], self.request.sample_rate)
         font = soundfont or self.settings.soundfont
         return SoundFont(Path(font), self.request.sample_rate).play if font else None
 
@@ -169,9 +164,12 @@ class WritingJob(TakesJob):
         chords = heard.accompaniment if heard else None
         write_atomically(folder.file(number, "picture"), picture(take.notes, take.timeline, chords, take.sections))
         save_formats(folder, number, self.request.formats, take, heard, self.wish.title if self.wish else None)
-        memo = Memo.of(take, heard, self.wish.theme if self.wish else self.subject)
-        write_atomically(folder.file(number, "midi"), take.midi(memo.model_dump_json().encode()))
+        write_atomically(folder.file(number, "midi"), self._midi(take))
         self.announce(number, stage, folder.publish(number))
+
+    def _midi(self, take: Take) -> bytes:
+        memo = Memo.of(take, self.heard, self.wish.theme if self.wish else self.subject)
+        return take.midi(memo.model_dump_json().encode())
 
     def _preview(self, number: int, heard: Heard) -> None:
         progress = self._stage("mix", f"Mixing the preview of take {number}")

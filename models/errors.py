@@ -10,7 +10,10 @@ class InputError(Exception):
 
     def __init__(self, field: str, problem: str) -> None:
         super().__init__(f"{field}: {problem}")
-        self.field = field
+        self.field, self.problem = field, problem
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return InputError, (self.field, self.problem)
 
 
 @contextmanager

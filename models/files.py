@@ -21,3 +21,10 @@ def atomically(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, data: bytes) -> None:
     with atomically(path) as partial:
         partial.write_bytes(data)
+
+
+def write_privately(path: Path, data: bytes) -> None:
+    """For a key, which no other user may read."""
+    with atomically(path) as partial:
+        partial.touch(mode=0o600)
+        partial.write_bytes(data)

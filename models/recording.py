@@ -15,6 +15,7 @@ from models.music.grid import Floats
 from models.music.selection import Sound
 from models.signals import SPEECH_RATE, excerpt, mono, resampled
 
+REFERENCE_SECONDS = 60  # that are read of a recording whose sound is to be followed
 _BLOCK = 20  # seconds
 
 

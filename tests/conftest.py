@@ -18,6 +18,7 @@ SMALLEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 # No daemon of the tests may join a JACK server that is not theirs.
 os.environ |= {"JACK_DEFAULT_SERVER": f"songbridge-tests-{os.getpid()}", "JACK_NO_START_SERVER": "1"}
+os.environ["BROWSER"] = "true"  # nor open the user's browser
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")

@@ -22,7 +22,11 @@ def eventually(condition, patience=PATIENCE):
 
 def require(*programs):
     if missing := ", ".join(program for program in programs if not shutil.which(program)):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {missing}")
+        unavailable(missing)
+
+
+def unavailable(need):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {need}")
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from models.music.selection import Selection
 from models.music.timeline import Timeline
 from models.singer.phrasing import MOST_ROOM_AFTER, MOST_ROOM_BEFORE
 
+HARMONY_TRACKS = {"midi_track": "Songbridge harmony", "audio_track": "Songbridge harmony guide"}
 _SLACK = 1e-3  # beats
 
 

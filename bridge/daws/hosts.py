@@ -25,6 +25,7 @@ ACTIONS = {
     "harmony": "add a harmony",
     "export": "export the melody",
     "edit": "edit the audio",
+    "panel": "open the panel",
     "again": "another take",
     "cancel": "cancel",
     "selftest": "self-test",

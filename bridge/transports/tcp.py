@@ -5,6 +5,7 @@ the next one waits.
 """
 
 import asyncio
+import re
 from collections.abc import Iterator
 
 from pythonosc import slip
@@ -12,6 +13,9 @@ from pythonosc import slip
 from bridge.protocol import MOST_PACKET_BYTES, Message, check_packet_size
 from bridge.transports import Receiver
 from models.errors import InputError
+
+# A web page can send OSC to this port inside HTTP or STUN, which starts with a zero too, but it cannot start like OSC.
+_OSC_OPENING = re.compile(rb"\xc0|(\x00...)?[/#]", re.DOTALL)
 
 
 class Frames:
@@ -52,14 +56,17 @@ class TcpConnection(asyncio.Protocol):
     def __init__(self, receive: Receiver) -> None:
         self._receive = receive
         self._frames: Frames | None = None
+        self._opening = b""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         self._transport = transport
 
     def data_received(self, data: bytes) -> None:
         if not self._frames:
-            # A web page can post to this port with OSC in the body, but it cannot start like OSC.
-            if data[:1] not in (b"\0", slip.END, b"/", b"#"):
+            data = self._opening = self._opening + data
+            if data[0] == 0 and len(data) < 5:
+                return
+            if not _OSC_OPENING.match(data):
                 self._transport.abort()
                 return
             self._frames = Frames(prefixed=data[0] == 0)

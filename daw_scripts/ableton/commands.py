@@ -9,7 +9,7 @@ from .home import Problem
 from .target import REWORKS, exists
 
 ACTIONS = ("draft", "words", "sing", "again", "cancel", "edit", *REWORKS)
-_COMMAND = re.compile(rf"\s*sb\s+({'|'.join(ACTIONS)}|selftest|map)\b:?(.*)", re.IGNORECASE)
+_COMMAND = re.compile(rf"\s*sb\s+({'|'.join(ACTIONS)}|panel|selftest|map)\b:?(.*)", re.IGNORECASE)
 _TEXT_OPTION = {
     "draft": "theme",
     "words": "theme",

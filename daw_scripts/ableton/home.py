@@ -49,6 +49,17 @@ class Home:
         action, options = osc.decode(packet)
         return (action, options) if time.time() - float(options.pop("sent")) <= _STALE else None
 
+    def look(self) -> tuple[str, str] | None:
+        """While the panel is open: the command whose selection it wants, and a mark that changes to ask again."""
+        with suppress(OSError):
+            command, values = osc.decode((self._own / "look.osc").read_bytes())
+            if time.time() - float(values["sent"]) <= _STALE:
+                return command, values["mark"]
+        return None
+
+    def beat(self) -> None:
+        write(self._own / "listening", str(int(time.time())).encode())
+
     def remember(self, name: str, kind: str, options: Mapping[str, object]) -> None:
         write(self._own / f"{name}.osc", osc.encode(kind, "", options))
 

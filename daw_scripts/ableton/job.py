@@ -15,14 +15,14 @@ _MOVED = "The selected clips moved meanwhile, so nothing was written; try again.
 _WAIT = True  # yielded when there is nothing more to do in this tick
 
 
-class Job:
-    def __init__(self, home: Home, command: str, options: dict[str, Any], target: Target) -> None:
-        self._home, self._command, self._options, self._target = home, command, options, target
+class Errand:
+    """A request that needs nothing from the Set, and has one reply."""
+
+    def __init__(self, home: Home, command: str) -> None:
+        self._home, self._command = home, command
         self._exchange: Exchange | None = None
         self._steps: Generator[bool | None, None, None] = self._run()
-        self.status, self.finished = "Reading the selection", False
-        self.remarks: list[str] = []  # for the last status, since each new one hides the one before
-        self.check: Callable[[Writer], str] | None = None
+        self.status, self.finished = "", False
 
     def advance(self, deadline: float) -> None:
         while not self.finished and time.perf_counter() < deadline:
@@ -32,14 +32,35 @@ class Job:
             except StopIteration:
                 self.finished = True
             except Exception as error:  # Live raises plain RuntimeErrors, for a frozen track among others
-                moved = not self._target.is_in_place
-                self.cancel(_MOVED if moved else str(error) if isinstance(error, Problem) else f"Failed: {error!r}")
+                self.cancel(self._blame(error))
+
+    def _blame(self, error: Exception) -> str:
+        return str(error) if isinstance(error, Problem) else f"Failed: {error!r}"
 
     def cancel(self, status: str) -> None:
         exchange, self._exchange = self._exchange, None
         self.status, self.finished = status, not (exchange and exchange.cancel())
         if exchange:
             self._steps = _drain(exchange)
+
+    def _run(self) -> Generator[bool | None, None, None]:
+        exchange = self._exchange = Exchange(self._home, self._command, {})
+        reply = exchange.receive()
+        while not reply:
+            yield _WAIT
+            reply = exchange.receive()
+        self.status = reply[1]["text"]
+
+
+class Job(Errand):
+    def __init__(self, home: Home, command: str, options: dict[str, Any], target: Target) -> None:
+        super().__init__(home, command)
+        self._options, self._target, self.status = options, target, "Reading the selection"
+        self.remarks: list[str] = []  # for the last status, since each new one hides the one before
+        self.check: Callable[[Writer], str] | None = None
+
+    def _blame(self, error: Exception) -> str:
+        return super()._blame(error) if self._target.is_in_place else _MOVED
 
     def _run(self) -> Generator[bool | None, None, None]:
         song, takes, key = self._target.song, 0, ""

@@ -14,7 +14,8 @@ from ableton.v2.control_surface import ControlSurface
 from . import selftest
 from .commands import ACTIONS, NameWatcher, control_in, options_in
 from .home import Home, Problem
-from .job import Job
+from .job import Errand, Job
+from .showing import Showing
 from .target import SINGING, Target
 
 _BUDGET = 0.008  # seconds a tick
@@ -31,9 +32,10 @@ class Songbridge(ControlSurface):  # type: ignore[misc]
         mapped = self._home.recall("controls")[1]
         self._controls = {**{a: c for a, c in _DEFAULT_CONTROLS.items() if c not in mapped.values()}, **mapped}
         self._pressed: list[str] = []
-        self._jobs: dict[Job, str] = {}  # with the status that was last shown
+        self._jobs: dict[Errand, str] = {}  # with the status that was last shown
         self._last_target: Target | None = None
         self._tempo, self._tempo_varies = self.song.tempo, False
+        self._showing = Showing(self._home, self.song)
 
     def disconnect(self) -> None:
         """Live also calls this when another Set is opened."""
@@ -75,6 +77,8 @@ class Songbridge(ControlSurface):  # type: ignore[misc]
                     del self._jobs[job]
         except Problem as problem:
             self._show(str(problem))
+        with suppress(Problem):
+            self._showing.advance(deadline)
 
     def _show(self, text: str) -> str:
         self.show_message(f"Songbridge: {text}")
@@ -107,6 +111,11 @@ class Songbridge(ControlSurface):  # type: ignore[misc]
         elif action == "selftest":
             job = self._start("draft", selftest.OPTIONS, Target.selected(self.song, "draft"))
             job.check = partial(selftest.check, self.song)
+        elif action == "panel":
+            self._jobs[Errand(self._home, action)] = ""
+        elif action == "place":
+            target = Target.to_place(self.song, float(options.pop("reach")), options.pop("track", ""))
+            self._start(action, options, target)
         elif action == "again":
             command, options = self._home.recall("last")
             last = self._last_target

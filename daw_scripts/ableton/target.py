@@ -35,13 +35,31 @@ class Target:
 
     def __init__(self, song: Any, start: float, end: float, sources: list[Source], scene: Any = None) -> None:
         """`scene` is the row of a Session clip, which has no place in the song and is taken to start at beat 0."""
-        if not sources:
-            raise Problem("Nothing can be heard there. Select a clip, or put the loop brace around some.")
         self.song, self.start, self.end, self.sources, self.scene = song, start, end, sources, scene
         self.in_session = scene is not None
 
     @classmethod
     def selected(cls, song: Any, command: str) -> Target:
+        target = cls._selected(song, command)
+        if not target.sources:
+            raise Problem("Nothing can be heard there. Select a clip, or put the loop brace around some.")
+        return target
+
+    @classmethod
+    def to_place(cls, song: Any, reach: float, label: str) -> Target:
+        """For a take from the panel. `label` is the "NUMBER: NAME" of an edit's track."""
+        clip = song.view.detail_clip
+        if exists(clip) and not clip.is_arrangement_clip:
+            return cls.selected(song, "edit" if label else "draft")
+        target, (number, _, name) = cls(song, 0, reach, []), label.partition(": ")
+        named = [(str(i) != number, track) for i, track in enumerate(song.tracks) if label and track.name == name]
+        if named:
+            target.edited = min(named, key=lambda pair: pair[0])[1]
+            target.sources = target._whole(target.edited)
+        return target
+
+    @classmethod
+    def _selected(cls, song: Any, command: str) -> Target:
         """For a draft, all that plays with the selected clip; for a melody, the selected track alone."""
         if command == "edit":
             return cls._to_edit(song)
@@ -115,6 +133,11 @@ class Target:
             exists(clip) and (self.in_session or (clip.start_time, clip.end_time) == (start, end))
             for _, clip, start, end in self.sources
         )
+
+    @property
+    def outline(self) -> tuple[object, ...]:
+        """It changes whenever a capture would, but for notes that are edited."""
+        return self.start, self.end, self.song.tempo, self.sources
 
     def capture(self) -> Generator[None, None, str]:
         """The JSON that the daemon reads. It yields wherever the work may wait for the next tick."""

@@ -3,7 +3,7 @@ local import = ...
 local files, installed, session = import("files"), import("installed"), import("session")
 local settings = import("settings")
 
-local HEARTBEAT, SILENT_AFTER = 2, 6 -- seconds
+local SILENT_AFTER = 6 -- seconds without a heartbeat
 local SHOWN_BRIEFLY, SHOWN_LONG = 3, 15 -- seconds
 -- Its length is also what makes the boxes wide enough for lyrics.
 local DIALOG_FOOTER = 'An empty box means the default. These options are remembered, and "another take" repeats them.'
@@ -23,7 +23,7 @@ function host.revision() end -- a region's notes are copied in one call
 function host.media_folder() end -- importing copies the files
 function host.sample_rate() return Session:nominal_sample_rate() end
 
-local banner_until, beat_at, seen_project = nil, -math.huge, nil
+local banner_until, seen_project = nil, nil
 
 local function remove_banner()
   banner_until = nil
@@ -83,10 +83,6 @@ function host.tick()
     remove_banner()
   end
   seen_project = host.project()
-  if host.now() - beat_at > HEARTBEAT then
-    beat_at = host.now()
-    pcall(files.write, settings.heartbeat, tostring(os.time()))
-  end
 end
 
 -- Actions and hooks share no memory, and an action cannot add a hook.

@@ -2,6 +2,7 @@
 local import = ...
 local Job, Target, files, host = import("job"), import("target"), import("files"), import("host")
 local osc, selftest, settings = import("osc"), import("selftest"), import("settings")
+local Errand, show_selection = import("errand"), import("showing")
 
 local BUDGET = 0.008 -- seconds a tick
 local STALE = 5 -- seconds after which a ticket is no longer what the user wants
@@ -19,6 +20,12 @@ local function obey(action, options)
     host.show(#jobs > 0 and "Cancelled" or "Nothing is running", true)
   elseif action == "selftest" then
     table.insert(jobs, Job.new("draft", selftest.OPTIONS, target_for("draft"), selftest.check))
+  elseif action == "panel" then
+    table.insert(jobs, Errand.new(action))
+  elseif action == "place" then
+    local target = Target.to_place(tonumber(options.reach), options.track)
+    options.reach, options.track = nil, nil
+    table.insert(jobs, Job.new(action, options, target))
   elseif action == "again" then
     options, action = settings.recall("last")
     options.seed = math.floor(host.now() * 1000) % 1000000
@@ -62,4 +69,5 @@ return function()
     if not job.finished then table.insert(unfinished, job) end
   end
   jobs = unfinished
+  pcall(show_selection, deadline)
 end

@@ -7,6 +7,7 @@ local settings = {
   requests = installed.home .. "/spool/requests/",
   replies = installed.home .. "/spool/replies/",
   ticket = own .. "/ticket.osc",
+  look = own .. "/look.osc",
   heartbeat = own .. "/listening",
 }
 

@@ -114,6 +114,21 @@ function Target.selected(command)
   return new(start, finish, clips)
 end
 
+-- For a take from the panel: the tempo map as far as `reach`, and for an edit, the audio of the track "NUMBER: NAME".
+function Target.to_place(reach, track)
+  local number, name = (track or ""):match("^(%d+): (.*)$")
+  local clips = those(host.clips(), function(clip) return clip.is_audio and not clip.muted and clip.track == name end)
+  clips = preferring(clips, function(clip) return clip.track_number == tonumber(number) end)
+  return new(0, reach, clips, clips[1] and clips[1].track_number)
+end
+
+-- It changes whenever a capture would, but for notes that are edited in a host that counts no revisions.
+function Target:outline()
+  local parts = { self.project, host.revision() or 0, self.start, self.finish, table.concat(self.landmarks, " ") }
+  for _, clip in ipairs(self.clips) do parts[#parts + 1] = table.concat({ clip.id, clip.start, clip.finish }, " ") end
+  return table.concat(parts, "\n")
+end
+
 -- A clip of the track that is to be edited.
 function Target:anchor()
   return those(self.clips, function(clip) return clip.track_number == self.edited end)[1]

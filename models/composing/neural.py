@@ -15,7 +15,7 @@ from models.melody.model import MelodyModel
 from models.music.grid import Floats
 from models.music.keys import Key
 from models.music.timeline import Timeline
-from models.recording import Piece, playing
+from models.recording import REFERENCE_SECONDS, Piece, playing
 from models.separating import Split, separated
 from models.signals import SILENT, power
 from models.songeditor.own_songs import own_song
@@ -24,13 +24,12 @@ from models.songeditor.sound import RATE, as_stems
 from models.songeditor.story import Chapter
 from models.songeditor.system import SongEditor, Style
 
-_REFERENCE_SECONDS = 60
 _EXAMPLE_LINES = 3
 
 
 def read_reference(path: Path, rate: int) -> Floats:
     with playing("reference", [Piece([path])]) as recording:
-        samples = recording.at_rate(0, min(recording.length * rate // recording.rate, _REFERENCE_SECONDS * rate), rate)
+        samples = recording.at_rate(0, min(recording.length * rate // recording.rate, REFERENCE_SECONDS * rate), rate)
     if len(samples) < rate or power(samples) < SILENT:
         raise InputError("reference", f"{path.name} has too little sound in its first minute; give ten seconds or more")
     return samples

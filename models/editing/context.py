@@ -1,4 +1,4 @@
-"""The region to edit and the audio around it. Nothing further than `REACH` from the region is ever read."""
+"""The audio in and around the region to edit. Nothing further than `REACH` from the region is ever read."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from itertools import zip_longest
 import numpy as np
 
 from models.editing.isolating import leftover, restored
+from models.editing.region import REACH, Region
 from models.editing.room import Room
 from models.editing.unmixing import Stems
-from models.errors import InputError
 from models.music.grid import Floats
 from models.music.timeline import Pulse
 from models.recording import Recording
@@ -20,7 +20,6 @@ from models.signals import SILENT, loudness, power
 from models.transcription.ear import Ear, Singing
 from models.transcription.phones import FRAME
 
-MARGIN, REACH = 1.5, 120.0  # seconds to each side
 SLIGHT = 1.0  # seconds past the end that do not make an edit an extension
 _PIECE = 6.0  # seconds
 _ENOUGH_SINGING, _MOST_PIECES = 10.0, 8  # seconds of it; and pieces with sound that are listened to
@@ -32,46 +31,6 @@ class Source(StrEnum):
     VOCAL = "vocal"
     ACCOMPANIMENT = "accompaniment"
     MIX = "mix"
-
-
-@dataclass(frozen=True)
-class Region:
-    """Samples of the recording. The window is the region and a margin, which lets its joins be judged."""
-
-    start: int
-    end: int
-    rate: int
-
-    @classmethod
-    def of(cls, recording: Recording, start: float, end: float) -> "Region":
-        region = cls(round(start * recording.rate), round(end * recording.rate), recording.rate)
-        if region.start > recording.length + 0.01 * recording.rate:
-            length = recording.length / recording.rate
-            raise InputError("start", f"the audio ends at {length:.3f} s; start there to extend it, or earlier")
-        return cls(min(region.start, recording.length), region.end, region.rate)
-
-    @property
-    def margin(self) -> int:
-        return round(MARGIN * self.rate)
-
-    @property
-    def window(self) -> tuple[int, int]:
-        return self.start - self.margin, self.end + self.margin
-
-    @property
-    def inside(self) -> slice:
-        """The region, as a part of the window."""
-        return slice(self.margin, -self.margin)
-
-    @property
-    def origin(self) -> float:
-        """The second of the song at which the window starts."""
-        return self.window[0] / self.rate
-
-    @property
-    def seconds(self) -> tuple[float, float]:
-        """The region's start and end, from the start of the window."""
-        return self.margin / self.rate, (self.margin + self.end - self.start) / self.rate
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from models.editing.context import MARGIN, Context
+from models.editing.context import Context
 from models.editing.engine import Candidate
+from models.editing.region import MARGIN
 from models.music.grid import Floats
 from models.signals import as_speech, power
 from models.transcription.features import FRAME, Features, unit

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from models.editing import mixing
-from models.editing.context import MARGIN, Source
+from models.editing.context import Source
 from models.editing.engine import Candidate, Change, Task, Tools
 from models.editing.neural import change_of, lyrics_for, notices_of
+from models.editing.region import MARGIN
 from models.errors import InputError
 from models.lyrics.sheet import TypedLine
 from models.music.grid import Floats, Ints

@@ -117,6 +117,11 @@ class Selection(_Strict):
     def timeline(self) -> Timeline:
         return Timeline(_tempos(self.seconds), _meters(self.meters))
 
+    @property
+    def seconds_selected(self) -> tuple[float, float]:
+        timeline = self.timeline
+        return timeline.seconds(self.start), timeline.seconds(self.end)
+
     def score(self, as_melody: bool) -> Score:
         """A melody is the notes that start in the selection. An accompaniment keeps what is played around it.
 

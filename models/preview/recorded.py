@@ -1,7 +1,7 @@
 """An accompaniment that is a recording plays itself."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from models.recording import Piece, playing
 _BLOCK, _MARGIN = 10, 1  # seconds; whole ones, so that blocks meet exactly at any pair of rates
 
 
-def play_recording(path: Path, rate: int, excerpt: Excerpt) -> Iterator[Floats]:
+def play_recording(pieces: Sequence[Piece], rate: int, excerpt: Excerpt) -> Iterator[Floats]:
     """Blocks of [sample, 2]."""
-    with playing("accompaniment", [Piece([path], -excerpt.start)]) as recording:
+    moved = [replace(piece, start=piece.start - excerpt.start) for piece in pieces]
+    with playing("accompaniment", moved) as recording:
         length = round(excerpt.length * rate)
         for first in range(0, length, _BLOCK * rate):
             block = recording.at_rate(first - _MARGIN * rate, first + (_BLOCK + _MARGIN) * rate, rate)

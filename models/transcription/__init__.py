@@ -1,1 +1,3 @@
 """Hearing beats, notes, words and phones in audio."""
+
+WHISPER = "openai/whisper-base"

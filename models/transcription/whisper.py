@@ -12,8 +12,8 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 from models.music.grid import Floats
 from models.pretrained import pretrained
 from models.signals import SPEECH_RATE
+from models.transcription import WHISPER
 
-NAME = "openai/whisper-base"
 HOP = 320  # samples from one state of the encoder to the next
 WINDOW = 30 * SPEECH_RATE  # the most samples that it hears at once
 _PROMPT = ("<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>")
@@ -26,7 +26,7 @@ class Whisper:
             model = WhisperForConditionalGeneration.from_pretrained(name, **options)
             return model, WhisperProcessor.from_pretrained(name, **options)
 
-        model, processor = pretrained("audio", NAME, load)
+        model, processor = pretrained("audio", WHISPER, load)
         self._model, self.device = model.to(device, torch.float32), device
         self._features, self._tokenizer = processor.feature_extractor, processor.tokenizer
         self._prompt: list[int] = self._tokenizer.convert_tokens_to_ids(list(_PROMPT))

@@ -9,6 +9,7 @@ from bridge.daws.trigger import trigger
 from bridge.daws.version import SOURCES
 from tests.daws.ableton import running_live
 from tests.daws.ableton_set import Thing, WarpMarker
+from tests.daws.panel import Panel
 from tests.daws.songs import (
     GUIDE,
     NEW_WORDS,
@@ -286,3 +287,21 @@ def test_a_session_clip_is_continued_for_whole_turns_of_its_loop(live):
     live.do("sb continue; no-sing")
     clip = live.track(VOCAL).clip_slots[0].clip
     assert clip.loop_end == 32 and 24 <= clip.notes[-1].start_time < 32
+
+
+def test_the_panel_drafts_and_edits_on_the_selection_and_sends_the_takes(live, tmp_path):
+    live.type("sb panel")
+    panel = Panel(live.until("The panel is at"), live.tick)
+    assert panel.send(panel.make("draft", lyrics_text=NEW_WORDS)) == "Live"
+    live.until("Wrote 1 take")
+    (line,), (guide,) = live.track(VOCAL).arrangement_clips, live.track(GUIDE).arrangement_clips
+    assert line.name == NEW_WORDS and 6 <= line.start_time < 24 and guide.start_time <= line.start_time
+
+    lead = live.track("Lead", is_midi=False)
+    live.select("Lead", live.clip("Lead", 40, 8, [], path=str(sung_file(tmp_path)), looping=False, warping=False))
+    live.shown.clear()
+    panel.send(panel.make("edit", lyrics_text=NEW_WORDS, start=24.3, end=28.8))
+    live.until("Wrote 1 take")
+    (new,) = lead.lanes[0].arrangement_clips
+    assert new.start_time == pytest.approx(40.5)
+    assert_one_word_changed(new.file_path, 0.5)

@@ -9,6 +9,7 @@ from bridge.daws.install import install
 from bridge.daws.trigger import trigger
 from tests import recordings
 from tests.daws.ardour import profile_in, register, running_ardour
+from tests.daws.panel import Panel
 from tests.daws.songs import (
     GUIDE,
     NEW_WORDS,
@@ -25,6 +26,7 @@ from tests.daws.songs import (
     lua,
     onsets,
     seconds,
+    sung_file,
 )
 from tests.waiting import require
 
@@ -197,3 +199,24 @@ def test_some_bars_of_a_draft_are_redone_with_its_words_and_it_gets_a_harmony(ar
     (harmony,) = ardour.view("Songbridge harmony", 290, 320)
     assert harmony["name"].startswith("Oh Zo")
     assert all(a[0] == b[0] and a[1] > b[1] for a, b in zip(harmony["notes"], new["notes"], strict=True))
+
+
+def test_the_panel_drafts_and_edits_on_the_selection_and_sends_the_takes(ardour, tmp_path):
+    ardour.run(f"t.add_region('Piano', 'outro', 400, 12, {lua(chords('F G C'))})")
+    ardour.run(f"t.add_audio('Lead, take 2', 'late', 440, {lua(str(sung_file(tmp_path)))}, 0.3, 4.6)")
+    ardour.select("outro")
+    ardour.press("panel")
+    panel = Panel(ardour.until("The panel is at"), lambda: None)
+    take = panel.make("draft", lyrics_text=WORDS.replace("/", "\n"))
+    assert {chord["name"] for chord in panel.ask(take)["chords"]} == {"F", "G", "C"}
+    assert not ardour.view(VOCAL, 390, 420) and panel.send(take) == "Ardour"
+    ardour.until("Wrote 1 take")
+    (vocal,), (guide,) = ardour.view(VOCAL, 390, 420), ardour.view(GUIDE, 390, 420)
+    assert_sings(guide["path"], guide["seconds"], [(seconds(beat), pitch) for beat, pitch in vocal["notes"][::20]])
+
+    ardour.select("late")
+    ardour.run("t.clear_banner()")
+    panel.send(panel.make("edit", lyrics_text=NEW_WORDS))
+    ardour.until("Wrote 1 take")
+    old, new = ardour.view("Lead, take 2", 430, 460)
+    assert (new["name"], new["seconds"]) == (NEW_WORDS, old["seconds"])

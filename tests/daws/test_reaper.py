@@ -10,6 +10,7 @@ from bridge.client import Client
 from bridge.daws.trigger import trigger
 from bridge.launch import stop
 from tests import recordings
+from tests.daws.panel import Panel
 from tests.daws.reaper import running_reaper
 from tests.daws.songs import (
     GUIDE,
@@ -305,3 +306,22 @@ def test_the_users_melody_is_continued_over_the_piano_and_again_from_the_same_no
         (vocal,) = reaper.view(VOCAL)
         assert vocal["notes"][:5] == [[8 + start, pitch] for start, _, pitch in TUNE]
         assert 16 <= vocal["notes"][-1][0] < 24
+
+
+def test_the_panels_edit_is_sent_only_while_its_audio_lies_where_it_did(reaper, tmp_path):
+    reaper.run(f"""t.piano.selected, t.project.selection = false, {{2.5, 10}}
+        t.lead = t.sound("Lead", 2, {lua(str(sung_file(tmp_path)))}, 12, {{selected = true}})""")
+    reaper.press("panel")
+    panel = Panel(reaper.until("The panel is at"), reaper.tick)
+    take = panel.make("edit", lyrics_text=NEW_WORDS)
+    reaper.run("t.lead.D_POSITION = t.lead.D_POSITION + 1")
+    panel.send(take)
+    reaper.until("has moved or gone, so nothing was written")
+    reaper.run("t.lead.D_POSITION = t.lead.D_POSITION - 1")
+    for takes in (2, 3):  # the old audio is the first
+        reaper.run("t.status = {}")
+        panel.send(take)
+        reaper.until("Wrote 1 take")
+        _, new, _ = reaper.view("Lead")
+        assert (new["takes"], new["start"]) == (takes, pytest.approx(2.5))
+    assert_one_word_changed(new["path"], 0.5)

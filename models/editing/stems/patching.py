@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 from scipy import signal
 
-from models.editing.context import REACH, Context
+from models.editing.context import Context
 from models.editing.engine import Candidate
+from models.editing.region import REACH
 from models.editing.stems.places import FRAME, Places, Route
 from models.music.grid import Floats
 from models.signals import SILENT, frame_powers, loudness, mono, rising

@@ -1,0 +1,51 @@
+"""What a job or a DAW must be told to go on from a take."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from bridge.inputs import parse_selection, score_of
+from bridge.library import StoredJob
+from bridge.panel.views.sounds import accompanying
+from bridge.protocol import Value
+from bridge.settings import Settings
+from bridge.stored import melody_of, origin_of, region_of
+from models.files import write_atomically
+from models.music.midi import midi_bytes
+from models.music.selection import Selection
+from models.music.tracks import sounding_notes
+
+_MOST_BEATS_A_SECOND, _MOST_BEATS = 5, 19_000  # the second is within what a script will read
+
+
+def options(settings: Settings, folder: Path, number: int) -> dict[str, object]:
+    """It keeps its accompaniment, any corrections to that, and its voice."""
+    job = StoredJob.read(folder)
+    origin, music = origin_of(job), accompanying(job)
+    if isinstance(music, Selection):
+        music = _as_file(music, origin.path / "accompaniment.mid")
+    kept = {name: value for name in ("key", "chords", "voice") if isinstance(value := job.request.get(name), str)}
+    tracks = origin.request.get("tracks" if origin.command == "draft" else "backing_tracks", ())
+    backing = {"accompaniment": music, "backing_tracks": ",".join(tracks)} if music else {}
+    return {"melody": job.file(number, "midi"), **backing, **(kept if job.command != "compose" else {})}
+
+
+def _as_file(selection: Selection, path: Path) -> Path:
+    if not path.exists():
+        score = score_of(selection, as_melody=False)
+        tracks = [replace(track, notes=sounding_notes(track)) for track in score.tracks]
+        write_atomically(path, midi_bytes(replace(score, tracks=tracks)))
+    return path
+
+
+def ticket(settings: Settings, folder: Path, number: int) -> dict[str, Value]:
+    """`reach` is how many beats of the project's tempo map are needed."""
+    job, track = StoredJob.read(folder), ""
+    if job.command == "edit":
+        region = region_of(job, number)
+        reach = _MOST_BEATS_A_SECOND * region.end / region.rate
+        if text := job.request.get("selection"):
+            track = next(sound.track for sound in parse_selection(text).sounds if sound.chosen)
+    else:
+        take = melody_of(job, number).take
+        reach = max(take.notes[-1].end, _MOST_BEATS_A_SECOND * take.timeline.seconds(take.notes[-1].end))
+    return {"folder": str(folder), "take": number, "reach": str(min(round(reach) + 16, _MOST_BEATS)), "track": track}
