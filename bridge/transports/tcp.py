@@ -8,7 +8,7 @@ import asyncio
 import re
 from collections.abc import Iterator
 
-from pythonosc import slip
+from pythonosc.parsing import slip
 
 from bridge.protocol import MOST_PACKET_BYTES, Message, check_packet_size
 from bridge.transports import Receiver
