@@ -14,6 +14,8 @@ from bridge.protocol import Message, Value
 
 _BARS_A_ROW = 4
 
+_CHOICES = ("theme", "rhyme", "voice", "seed", "machine")
+
 
 class Display:
     def __init__(self) -> None:
@@ -67,7 +69,7 @@ class Display:
             case "take" if "picture" in values or "audio" in values:  # not the notes that come ahead of their words
                 _print(_take(values))
             case "done" if "seed" in values:
-                choices = (f"{name}: {values[name]}" for name in ("theme", "rhyme", "voice", "seed") if name in values)
+                choices = (f"{name}: {values[name]}" for name in _CHOICES if name in values)
                 _print(["", ", ".join(choices)])
             case "done" if "vocal" in values:
                 _print([f"Vocal: {values['vocal']}", f"Accompaniment: {values['accompaniment']}"])

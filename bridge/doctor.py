@@ -26,6 +26,20 @@ def examine(settings: Settings) -> Iterator[Finding]:
     yield from _daemon_and_midi(settings)
     yield from _models(settings)
     yield from _scripts(settings)
+    if settings.partner.exists():
+        yield _partner(settings)
+
+
+def _partner(settings: Settings) -> Finding:
+    from bridge.studio.partner import Partner, Unreachable
+
+    try:
+        partner = Partner.load(settings).reached()
+    except InputError as error:
+        return Finding("FAULT", "Studio", str(error))
+    except Unreachable as error:
+        return Finding("note", "Studio", f"{error}, so heavy jobs run here")
+    return Finding("ok", "Studio", f"{partner.name} does the heavy jobs")
 
 
 def _daemon_and_midi(settings: Settings) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
-"""The processes that read takes and audio for the panel, so that it waits neither on a job nor holds up the daemon."""
+"""The processes that read takes and audio for the panel, so that it never waits on a job, nor holds up the daemon."""
 
 import asyncio
+import importlib
 import multiprocessing
 import pkgutil
 from concurrent.futures import ProcessPoolExecutor
@@ -34,7 +35,14 @@ class Viewer:
 
 def _pool() -> ProcessPoolExecutor:
     """Of two, so that a long waveform does not hold up the takes."""
-    return ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), become_humble_child)
+    return ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), _get_ready)
+
+
+def _get_ready() -> None:
+    """Before it takes a call, which the other process might have answered meanwhile."""
+    become_humble_child()
+    for view in ("files", "reworking", "sources"):
+        importlib.import_module(f"bridge.panel.views.{view}")
 
 
 def _call(name: str, *arguments: object) -> Any:

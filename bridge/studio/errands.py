@@ -1,6 +1,7 @@
 """For each heavy job, what is sent to the partner, and how its results become takes of this machine."""
 
 import shutil
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -32,9 +33,7 @@ Heavy = EditRequest | ComposeRequest | SeparateRequest
 Files = Mapping[str, Path]  # by kind
 
 
-class Errand:
-    """As it stands, it separates a recording."""
-
+class Errand(ABC):
     def __init__(self, request: Heavy, settings: Settings, reporter: Reporter, scratch: Path, files: ExitStack) -> None:
         self.request, self.settings, self.reporter, self.scratch, self.files = (
             request,
@@ -50,20 +49,17 @@ class Errand:
         self.order, self.paths = Order(command=request.command, options=options), list[Path]()  # type: ignore[arg-type]
         self.made = 0  # takes
 
+    @abstractmethod
     def pack(self) -> None:
-        assert self.request.file
-        with blaming("audio", self.request.file.name):
-            open_recording(self.request.file).close()
-        self._add("audio", self.request.file)
+        """Adds the job's files to its order."""
 
+    @abstractmethod
     def take(self, values: Mapping[str, Value], files: Files) -> None:
-        """One has arrived."""
+        """Keeps one that has arrived."""
 
+    @abstractmethod
     def finish(self, values: Mapping[str, Value], files: Files) -> dict[str, Value]:
-        folder = JobFolder(self.settings.takes, self.request, {})
-        for name in STEMS:
-            _keep(files[name], folder.stem(name))
-        return {"folder": str(folder.path), **folder.publish_stems(STEMS)}
+        """From the partner's final reply to ours."""
 
     def _add(self, role: str, path: Path, section: str = "") -> None:
         self.order.parts.append(Part.of(role, path, section))
@@ -73,6 +69,23 @@ class Errand:
         path = self.scratch / f"{len(self.paths)}.wav"
         write_region(recording.at_rate(part.start, part.end, part.rate), part, subtype, path)
         self._add(role, path, section)
+
+
+class SeparateErrand(Errand):
+    def pack(self) -> None:
+        assert self.request.file
+        with blaming("audio", self.request.file.name):
+            open_recording(self.request.file).close()
+        self._add("audio", self.request.file)
+
+    def take(self, values: Mapping[str, Value], files: Files) -> None:
+        """It has none; the stems come with the final reply."""
+
+    def finish(self, values: Mapping[str, Value], files: Files) -> dict[str, Value]:
+        folder = JobFolder(self.settings.takes, self.request, {})
+        for name in STEMS:
+            _keep(files[name], folder.stem(name))
+        return {"folder": str(folder.path), **folder.publish_stems(STEMS)}
 
 
 class EditErrand(Errand):
@@ -137,7 +150,7 @@ class ComposeErrand(Errand):
         return {**values, "folder": str(self._folder.path)}
 
 
-ERRANDS = {"separate": Errand, "edit": EditErrand, "compose": ComposeErrand}
+ERRANDS: dict[str, type[Errand]] = {"separate": SeparateErrand, "edit": EditErrand, "compose": ComposeErrand}
 
 
 def _keep(arrived: Path, path: Path) -> None:

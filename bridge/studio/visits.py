@@ -33,13 +33,17 @@ _ROLES = {
 
 @dataclass(frozen=True)
 class _Visit(Settings):
-    """The host's own models, but neither its library nor its partner."""
+    """The host's own models, but neither its library, its cache nor its partner."""
 
     folder: Path = field(kw_only=True)
 
     @property
     def takes(self) -> Path:
         return self.folder
+
+    @property
+    def phrases(self) -> Path:
+        return self.folder / "phrases"
 
     @property
     def partner(self) -> Path:

@@ -1,7 +1,6 @@
 """OSC over TCP, framed as the caller's first byte shows: by SLIP (OSC 1.1) or a length prefix (OSC 1.0).
 
-python-osc's own TCP server takes one framing, has no size limit, and holds a frame back while part of
-the next one waits.
+python-osc's own TCP server takes one framing, and cannot refuse a packet by the size that it announces.
 """
 
 import asyncio

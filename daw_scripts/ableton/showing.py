@@ -36,12 +36,14 @@ class Showing:
                     return
         except StopIteration as finished:
             self._show(selection=finished.value)
+        except RuntimeError as error:  # Live's one kind
+            self._show(problem=f"The selection cannot be read ({error}).")
 
     def _glance(self, command: str, mark: str) -> None:
         target: Target | str
         try:
             target = Target.selected(self._song, command)
-        except Problem as problem:
+        except (Problem, RuntimeError) as problem:
             target = str(problem)
         outline = target if isinstance(target, str) else target.outline
         if (mark, outline) != (self._mark, self._outline):
