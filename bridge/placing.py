@@ -21,7 +21,7 @@ from models.errors import InputError
 from models.lyrics.setting import SetLine, SetWord
 from models.melody.passage import PICKUP
 from models.music.grid import TICKS
-from models.music.selection import Selection
+from models.music.selection import Selection, Sound
 from models.singer.memory import PhraseMemory
 from models.singer.performance import Delivery
 from models.singer.voices import suited_to
@@ -80,19 +80,25 @@ def _edit(job: StoredJob, number: int, selection: Selection, stem: Path) -> dict
     start, end = region.start / region.rate, region.end / region.rate
     if "selection" not in job.request:
         track = track or WHOLE_TRACK
-    elif not _is_unmoved(parse_selection(job.request["selection"]), selection, start):
+    elif not _is_unmoved(parse_selection(job.request["selection"]), selection, start, end):
         raise InputError("take", "the audio that it was made from has moved or gone, so nothing was written; edit anew")
     span = selection.model_copy(update={"start": selection.timeline.beat(start), "end": selection.timeline.beat(end)})
     with unedited(job, region) as old:
         return edit_clips(span, old, region, Edited.read(partial(job.file, number)), track, stem)
 
 
-def _is_unmoved(then: Selection, now: Selection, start: float) -> bool:
-    """Some of the old audio lies as it did, or else an earlier take has replaced all of it."""
-    origins = [(sound.files, sound.start - sound.offset) for sound in then.sounds if sound.chosen]
-    return any(
-        (Path(sound.files[0]).name.startswith(CLIP_PREFIX) and abs(sound.start - start) < _NEAR)
-        or any(sound.files == files and abs(sound.start - sound.offset - origin) < _NEAR for files, origin in origins)
-        for sound in now.sounds
-        if sound.chosen
-    )
+def _is_unmoved(then: Selection, now: Selection, start: float, end: float) -> bool:
+    """All the old audio that touched the region lies as it did, or else an earlier take has replaced it."""
+
+    def touching(selection: Selection) -> list[Sound]:
+        return [
+            s for s in selection.sounds if s.chosen and s.start < end + _NEAR and s.start + s.length > start - _NEAR
+        ]
+
+    def is_same(old: Sound, new: Sound) -> bool:
+        return old.files == new.files and abs(old.start - old.offset - new.start + new.offset) < _NEAR
+
+    if any(Path(s.files[0]).name.startswith(CLIP_PREFIX) and abs(s.start - start) < _NEAR for s in touching(now)):
+        return True
+    is_kept = all(any(is_same(old, new) for new in touching(now)) for old in touching(then))
+    return is_kept and any(sound.chosen for sound in now.sounds)

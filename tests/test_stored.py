@@ -70,6 +70,21 @@ def test_a_region_is_listened_to_and_its_edit_gets_a_track_of_its_own(home, tmp_
     assert np.array_equal(read(clips["audio"]), read(folder / "take-1.wav"))
 
 
+def test_an_edit_is_not_placed_where_its_own_clip_has_gone(home, tmp_path):
+    verse, chorus = ({"files": [str(sung_file(tmp_path))], "start": s, "length": 12, "chosen": True} for s in (0, 30))
+    options = {"start": 30.2, "end": 34.9, "source": "vocal", "change": "accompaniment"}
+    folder = made(home, "edit", selection=selection(sounds=[verse, chorus]), **options)
+    for sounds, outcome in (([verse], "error"), ([verse, chorus | {"start": 31}], "error"), ([chorus], "clips")):
+        assert outcome in ask(home, "place", folder=folder, selection=selection(sounds=sounds))
+
+
+def test_a_take_is_continued_past_its_accompaniment_and_can_then_be_redone(home, song):
+    folder = made(home, "draft", accompaniment=song, no_lyrics=1, no_sing=1)
+    longer = made(home, "continue", **reworking.options(home, folder, 1, goes_on=True), no_sing=1)
+    redone = made(home, "redo", **reworking.options(home, longer, 1), lines=1, no_sing=1)
+    assert rolls.take(home, redone, 1)["bars"][-1]["number"] == 16
+
+
 def test_a_damaged_or_later_record_hides_only_its_own_job(home):
     folders = [made(home, "draft", chords=chords, no_lyrics=1, no_sing=1) for chords in ("C", "F", "G")]
     (folders[0] / "request.json").write_text("{")

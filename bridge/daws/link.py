@@ -22,12 +22,14 @@ _SILENT_AFTER, _PATIENCE = 6, 10  # seconds without a heartbeat; and for a large
 class Shown:
     selection: str = ""  # as JSON
     problem: str = ""
+    span: str = ""  # it stays the same while only the notes change
 
 
 class Link:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._version = settings, scripts_version()
-        self._preferred, self._command, self._mark = "", "", ""
+        self._preferred = self._mark = ""
+        self._watched: tuple[str | None, str] = None, ""  # the DAW and the command
         self._answered, self._asking = asyncio.Event(), asyncio.Lock()
         self.shown = Shown()
 
@@ -49,7 +51,7 @@ class Link:
     def watch(self, command: str) -> None:
         """For some seconds from now, the DAW shows each change in what this command would work on."""
         if not self._asking.locked():
-            self._look(command, afresh=command != self._command)
+            self._look(command, afresh=(self.daw, command) != self._watched)
 
     async def selection(self, command: str) -> str:
         """As it is now, since most hosts do not say when notes are edited."""
@@ -71,7 +73,7 @@ class Link:
         if daw == self.daw and values.get("mark") == self._mark:
             stale = mismatch(values.get("version"), self._version)
             problem = f"The script {stale}." if stale else str(values.get("problem", ""))
-            self.shown = Shown("" if problem else str(values.get("selection", "")), problem)
+            self.shown = Shown(problem=problem) if problem else Shown(str(values["selection"]), "", str(values["span"]))
             self._answered.set()
 
     async def act(self, action: str, options: Mapping[str, Value]) -> str:
@@ -86,11 +88,11 @@ class Link:
 
     def _look(self, command: str, afresh: bool) -> None:
         if afresh:
-            self._command, self._mark = command, secrets.token_hex(4)
+            self._watched, self._mark = (self.daw, command), secrets.token_hex(4)
             self._answered.clear()
         if name := self.daw:
             look = Message(command, {"mark": self._mark, "sent": str(int(time.time()))})
             with suppress(OSError):  # on Windows, while the DAW reads it
                 write_atomically(self._settings.daws / name / "look.osc", look.encode(""))
         else:
-            self._command, self.shown = "", Shown()
+            self.shown = Shown()

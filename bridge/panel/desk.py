@@ -30,7 +30,7 @@ _TAKE = r"/{key}/takes/{job:[\w-]+}/{number:\d{1,2}}"
 class _Ask(BaseModel):
     """It is about one of the DAW's selection, a dropped file, and a job or one of its takes."""
 
-    command: Literal["draft", "words", "redo", "continue", "vary", "harmony", "edit", "listen"] = "draft"
+    command: Literal["draft", "words", "redo", "continue", "vary", "edit", "listen"] = "draft"
     daw: bool = False
     file: str = ""
     job: str = ""
@@ -113,7 +113,7 @@ class Desk:
         ask, source = await self._asked(request, afresh=True)
         kind, job, inbox = REQUESTS[ask.command], f"panel-{uuid.uuid4().hex}", Inbox()
         if ask.take:
-            music = await self._view("reworking:options", source.job, ask.take)
+            music = await self._view("reworking:options", source.job, ask.take, ask.command == "continue")
         else:
             music = await self._view("sources:options", source, kind.subject)
         music |= {"no_clips": True} if "no_clips" in kind.model_fields else {}

@@ -70,9 +70,6 @@ class Feed:
 
     def _state(self) -> dict[str, object]:
         name, shown = self._link.daw, self._link.shown
-        daw = name and {
-            "title": DAWS[name].title,
-            "problem": shown.problem,
-            "mark": zlib.crc32(shown.selection.encode()),
-        }
+        selection = {"problem": shown.problem, "span": shown.span, "mark": zlib.crc32(shown.selection.encode())}
+        daw = {"title": DAWS[name].title, **selection} if name else None
         return {"jobs": list(map(asdict, self._jobs.values())), "daw": daw, "downloads": downloads(self._settings)}

@@ -6,6 +6,7 @@ import secrets
 import socket
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
+from typing import Literal
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
@@ -39,7 +40,7 @@ _HEADERS = {
 class _Address(BaseModel):
     """The key is in the path, since a cookie would also go to every other port of this machine."""
 
-    format: int = 1
+    format: Literal[1] = 1
     port: int = Field(default=PANEL_PORT, ge=1, le=65535)
     key: str = Field(default_factory=lambda: secrets.token_urlsafe(18), pattern=r"^[\w-]{24}$")
 

@@ -39,7 +39,7 @@ async def announcing(port: int, fingerprint: str) -> AsyncIterator[None]:
 def search() -> list[Found]:
     """Anyone can claim anything here. It is the code, and later the certificate, that says which is ours."""
     names, found = set[str](), list[Found]()
-    with suppress(OSError, RuntimeError), Zeroconf() as network:  # there may be no network at all
+    with suppress(OSError, RuntimeError), Zeroconf(unicast=True) as network:  # it hears only answers, if any
         ServiceBrowser(network, _SERVICE, handlers=[lambda name, **_: names.add(name)])
         time.sleep(_SEARCH)
         for name in sorted(names):

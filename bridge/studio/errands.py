@@ -16,6 +16,7 @@ from bridge.regions import Place
 from bridge.reporting import Reporter
 from bridge.settings import Settings
 from bridge.studio.parcels import Order, Part
+from bridge.studio.partner import Unreachable
 from bridge.takes import seed_of
 from models.audio import open_recording
 from models.editing.region import MARGIN, REACH, Region
@@ -106,8 +107,11 @@ class EditErrand(Errand):
         if selection := place.selection:
             self.order.selection = selection.model_copy(update={"sounds": []}).model_dump_json()
             if others := [sound for sound in selection.sounds if sound.plain and not sound.chosen]:
-                with playing("selection", pieces_of(others)) as beside:
-                    self._add_excerpt("beside", beside, part, "PCM_16")
+                try:
+                    with playing("selection", pieces_of(others)) as beside:
+                        self._add_excerpt("beside", beside, part, "PCM_16")
+                except InputError:  # it is read only for its harmony, which many edits do not need
+                    raise Unreachable("A clip on another track cannot be sent") from None
         if request.melody:
             if not request.melody.is_file():
                 raise InputError(

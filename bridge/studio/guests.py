@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -13,7 +14,7 @@ from models.files import write_atomically
 
 
 class Guest(BaseModel):
-    format: int = 1
+    format: Literal[1] = 1
     name: Name
     since: date = Field(default_factory=date.today)
 

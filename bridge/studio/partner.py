@@ -6,6 +6,7 @@ import ssl
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPException, HTTPResponse, HTTPSConnection
+from typing import Literal
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ValidationError
@@ -22,7 +23,11 @@ _MOST_ANSWER_BYTES = 1000
 
 
 class Unreachable(Exception):
-    """Its text is a clause that begins with the machine's name."""
+    """The partner cannot have the job. The text is a clause that says why."""
+
+
+class _Refusal(Unreachable):
+    """It is there, so there is no need to look for it."""
 
 
 class _Offer(BaseModel):
@@ -32,7 +37,7 @@ class _Offer(BaseModel):
 
 
 class Partner(BaseModel):
-    format: int = 1
+    format: Literal[1] = 1
     name: Name
     addresses: list[str]
     port: int
@@ -63,7 +68,8 @@ class Partner(BaseModel):
         try:
             return cls.model_validate_json(settings.partner.read_bytes())
         except ValidationError:
-            raise InputError("pair", f"{settings.partner} is damaged; delete it, or run `songbridge pair`") from None
+            problem = f"{settings.partner} is damaged, or from a later Songbridge"
+            raise InputError("pair", f"{problem}; delete it, or run `songbridge pair`") from None
 
     def save(self, settings: Settings) -> None:
         write_privately(settings.partner, self.model_dump_json().encode())
@@ -92,8 +98,8 @@ class Partner(BaseModel):
         try:
             self._ask("GET", f"/pairing?format={FORMAT}")
             return self
-        except Unreachable:
-            for other in _searched() if self.was_found else ():
+        except Unreachable as error:
+            for other in _searched() if self.was_found and not isinstance(error, _Refusal) else ():
                 moved = self.model_copy(update={"addresses": other.addresses, "port": other.port})
                 with suppress(Unreachable):
                     moved._ask("GET", f"/pairing?format={FORMAT}")
@@ -120,7 +126,7 @@ class Partner(BaseModel):
                 refusal = response.read(_MOST_ANSWER_BYTES) if response.status != 200 else None
             if refusal is not None:
                 reason = "".join(filter(str.isprintable, refusal.decode(errors="replace")))
-                raise Unreachable(f"{self.name} refuses, as {reason}")
+                raise _Refusal(f"{self.name} refuses, as {reason}")
             with response:
                 yield response
 

@@ -61,7 +61,8 @@ class Visits:
         visit = _Visit(**asdict(self._settings), folder=self._folder / job)
         try:
             try:
-                self._jobs.submit(job, _request_of(*await _received(request.content, visit.folder)), inbox, visit)
+                order, paths = await _received(request.content, visit.folder, pass_file)
+                self._jobs.submit(job, _request_of(order, paths), inbox, visit)
             except InputError as error:
                 inbox.put_nowait(Message.refusal(error))
             await response.prepare(request)
@@ -81,7 +82,7 @@ class Visits:
         await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
 
-async def _received(stream: StreamReader, folder: Path) -> tuple[Order, list[Path]]:
+async def _received(stream: StreamReader, folder: Path, pass_file: Path) -> tuple[Order, list[Path]]:
     try:
         async with asyncio.timeout(_STALL):
             order = Order.model_validate_json(await stream.readuntil(max_size=MOST_LINE_BYTES))
@@ -93,6 +94,8 @@ async def _received(stream: StreamReader, folder: Path) -> tuple[Order, list[Pat
     for part, path in zip(order.parts, paths, strict=True):
         with path.open("wb") as file:
             for first in range(0, part.size, CHUNK):
+                if not pass_file.exists():
+                    raise web.HTTPUnauthorized(text="it is no longer paired with this machine")
                 file.write(await asyncio.wait_for(stream.readexactly(min(CHUNK, part.size - first)), _STALL))
     return order, paths
 
@@ -103,7 +106,8 @@ def _request_of(order: Order, paths: Sequence[Path]) -> Request:
         raise InputError("job", f"{order.command} takes no file as {unknown}")
     kind, parts = REQUESTS[order.command], list(zip(order.parts, paths, strict=True))
     if order.command == "compose":  # a section's name is not let near the reading of paths
-        return kind.parse(order.options).model_copy(update={"reference": {p.section: str(path) for p, path in parts}})
+        references = {part.section: str(path) for part, path in parts}
+        return kind.parse(order.options).model_copy(update={"reference": references} if references else {})
     named: dict[str, object] = {part.role: path for part, path in parts}
     named.pop("beside", None)
     if order.command == "edit":

@@ -16,7 +16,7 @@ class Showing:
     def __init__(self, home: Home, song: Any) -> None:
         self._home, self._song = home, song
         self._beat_at = self._glanced_at = -float("inf")
-        self._mark = ""
+        self._mark = self._span = ""
         self._outline: object = None
         self._capture: Generator[None, None, str] | None = None
 
@@ -35,7 +35,7 @@ class Showing:
                 if time.perf_counter() > deadline:
                     return
         except StopIteration as finished:
-            self._show(selection=finished.value)
+            self._show(selection=finished.value, span=self._span)
         except RuntimeError as error:  # Live's one kind
             self._show(problem=f"The selection cannot be read ({error}).")
 
@@ -51,7 +51,7 @@ class Showing:
             if isinstance(target, str):
                 self._show(problem=target)
             else:
-                self._capture = target.capture()
+                self._capture, self._span = target.capture(), f"{target.start} {target.end}"
 
     def _show(self, **values: str) -> None:
         self._capture = None

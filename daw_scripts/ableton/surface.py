@@ -114,8 +114,8 @@ class Songbridge(ControlSurface):  # type: ignore[misc]
         elif action == "panel":
             self._jobs[Errand(self._home, action)] = ""
         elif action == "place":
-            target = Target.to_place(self.song, float(options.pop("reach")), options.pop("track", ""))
-            self._start(action, options, target)
+            where = (options.pop(name) for name in ("reach", "track", "in_session"))
+            self._start(action, options, Target.to_place(self.song, *where))
         elif action == "again":
             command, options = self._home.recall("last")
             last = self._last_target

@@ -46,10 +46,11 @@ class Target:
         return target
 
     @classmethod
-    def to_place(cls, song: Any, reach: float, label: str) -> Target:
-        """For a take from the panel. `label` is the "NUMBER: NAME" of an edit's track."""
-        clip = song.view.detail_clip
-        if exists(clip) and not clip.is_arrangement_clip:
+    def to_place(cls, song: Any, reach: float, label: str, in_session: bool) -> Target:
+        """For a take from the panel, in the view that it was made in. `label` is an edit's track, as "NUMBER: NAME"."""
+        if in_session:
+            if not exists(song.view.detail_clip) or song.view.detail_clip.is_arrangement_clip:
+                raise Problem("That take was made for a Session clip. Select one in the row that it should join.")
             return cls.selected(song, "edit" if label else "draft")
         target, (number, _, name) = cls(song, 0, reach, []), label.partition(": ")
         named = [(str(i) != number, track) for i, track in enumerate(song.tracks) if label and track.name == name]

@@ -23,8 +23,8 @@ local function obey(action, options)
   elseif action == "panel" then
     table.insert(jobs, Errand.new(action))
   elseif action == "place" then
-    local target = Target.to_place(tonumber(options.reach), options.track)
-    options.reach, options.track = nil, nil
+    local target = Target.to_place(options.reach, options.track)
+    options.reach, options.track, options.in_session = nil, nil, nil
     table.insert(jobs, Job.new(action, options, target))
   elseif action == "again" then
     options, action = settings.recall("last")

@@ -40,7 +40,8 @@ return function(deadline)
   end
   local selection = capture and capture:advance(deadline)
   if selection then
+    local span = capture.target.start .. " " .. capture.target.finish
     capture = nil
-    show({ selection = selection })
+    show({ selection = selection, span = span })
   end
 end

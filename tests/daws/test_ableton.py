@@ -292,10 +292,16 @@ def test_a_session_clip_is_continued_for_whole_turns_of_its_loop(live):
 def test_the_panel_drafts_and_edits_on_the_selection_and_sends_the_takes(live, tmp_path):
     live.type("sb panel")
     panel = Panel(live.until("The panel is at"), live.tick)
-    assert panel.send(panel.make("draft", lyrics_text=NEW_WORDS)) == "Live"
+    take = panel.make("draft", lyrics_text=NEW_WORDS)
+    live.select("Keys", live.clip("Keys", None, 8, chords("C G")))  # it still belongs in the Arrangement
+    assert panel.send(take) == "Live"
     live.until("Wrote 1 take")
     (line,), (guide,) = live.track(VOCAL).arrangement_clips, live.track(GUIDE).arrangement_clips
     assert line.name == NEW_WORDS and 6 <= line.start_time < 24 and guide.start_time <= line.start_time
+    live.shown.clear()
+    panel.send(panel.make("draft", lyrics_text=OLD_WORDS))
+    live.until("Wrote 1 take")
+    assert live.track(VOCAL).clip_slots[0].clip.name == OLD_WORDS
 
     lead = live.track("Lead", is_midi=False)
     live.select("Lead", live.clip("Lead", 40, 8, [], path=str(sung_file(tmp_path)), looping=False, warping=False))

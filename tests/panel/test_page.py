@@ -98,6 +98,24 @@ def test_a_line_is_retyped_locked_and_redone_by_the_keys_alone(page, song):
     assert lines(page) == words and page.locator("#lines li.locked").count() == 1
 
 
+def test_typing_outlasts_the_arrival_of_the_voice_and_a_key_means_the_take_just_chosen(page, song):
+    held = []
+    drop(page, song)
+    page.locator("#draft [name=takes]").fill("2")
+    page.keyboard.press("Enter")
+    page.locator(".roll").first.click()
+    page.get_by_label("The line's words").fill("Swans and")
+    settled(page, 2)
+    page.keyboard.type(" drones")
+    expect(page.get_by_label("The line's words")).to_have_value("Swans and drones")
+    page.route(re.compile("/2$"), lambda route: held.append(route))
+    for key in ("Escape", "2", "s"):
+        page.keyboard.press(key)
+    with page.expect_request(re.compile("/send$")) as sent:
+        eventually(lambda: page.wait_for_timeout(20) or held)[0].continue_()
+    assert sent.value.url.endswith("/2/send")
+
+
 def test_a_region_is_dragged_heard_reworded_and_compared(page, tmp_path):
     page.get_by_role("button", name="Edit audio").click()
     page.set_input_files("#chooser", source := sung_file(tmp_path))
@@ -133,6 +151,10 @@ def test_the_daws_selection_is_followed_and_a_take_is_sent_to_it(page, studio, t
         reaper.press("panel")
         assert page.url in reaper.until("The panel is at")
         ticking(lambda: page.inner_text("#hint") == "REAPER: Select some bars or clips.")
+        page.get_by_text("Melody and harmony", exact=True).click()
+        page.locator("[name=chords]").fill("D | A")
+        page.keyboard.press("Tab")
+        ticking(lambda: page.locator("#chart li").all_inner_texts() == ["1\nD", "2\nA"])
         reaper.run("t.piano.selected = true")
         ticking(lambda: page.locator("#chart li").all_inner_texts() == ["3\nC", "4\nAm", "5\nF", "6\nG"])
         draft(page, 1)

@@ -84,9 +84,18 @@ def test_a_daws_script_gets_its_clips_from_the_other_machine(pair, tmp_path):
         assert_sings(new["path"], new["seconds"], [(0.6 * beat, pitch) for beat, pitch in tune["notes"][::20]])
 
 
+def test_another_tracks_unreadable_clip_does_not_stop_an_edit(pair, tmp_path):
+    own = {"files": [str(sung_file(tmp_path))], "start": 0, "length": 12, "chosen": True}
+    sounds = [own, own | {"files": [str(tmp_path / "offline.m4a")], "chosen": False}]
+    selection = {"start": 0.5, "end": 8, "seconds": [[0, 0], [1, 0.6]], "clips": [], "sounds": sounds}
+    replies = pair[1].ask("edit", selection=json.dumps(selection), lyrics_text=NEW_WORDS)
+    assert "cannot be sent, so the job runs here" in replies["notice"][0]["text"] and "clips" in replies
+
+
 def test_songs_and_stems_come_back_as_files_of_this_machine(pair, tmp_path):
     song = pair[1].ask("compose", lyrics_text=LINE, voice="low", formats="lrc", out=tmp_path)
     (take,) = song["take"]
+    assert "notice" not in song
     assert {Path(take[kind]).parent for kind in ("midi", "lrc", "vocal", "audio")} == {tmp_path}
     (stems,) = pair[1].ask("separate", audio=take["audio"])["done"]
     assert stems["machine"] == song["done"][0]["machine"] == own_name()

@@ -23,7 +23,8 @@ function entry(thread) {
 async function show() {
   const { threads, bytes, folder } = await get("history?size");
   byId("threads").replaceChildren(...threads.map(entry));
-  byId("size").textContent = bytes ? `${bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`} on disk` : "Empty";
+  const size = bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
+  byId("size").textContent = bytes ? `${size} on disk` : "Empty";
   byId("folder").textContent = folder;
   byId("clear").disabled = !bytes;
   byId("sure").hidden = true;

@@ -12,20 +12,24 @@ let view, scale, rework, seek, chosen = -1;
 export const unlocked = () => view.lines.flatMap((line, index) => (locks.has(identity(line)) ? [] : [index + 1]));
 export const chosenStart = () => view?.lines?.[chosen]?.notes[0].start;
 
-// `rework` is given a command and its options, and `seek` a second of the song.
-export function show(shown, actions = { rework, seek }) {
+// `rework` is given a command and a function for its options, and `seek` a second of the song.
+export function show(shown, actions) {
+  const hadFocus = list.contains(document.activeElement), wasTyping = isBeingTyped(), typed = list.querySelector(".typed input");
+  const isSameTake = view?.take.job === shown.take.job && view.take.number === shown.take.number;
   ({ rework, seek } = actions);
   view = shown;
-  const hadFocus = list.contains(document.activeElement);
-  list.replaceChildren(...(view?.lines ?? []).map(item));
-  chosen = Math.min(chosen, list.children.length - 1);
+  list.replaceChildren(...(view.lines ?? []).map(item));
   drawRolls();
-  choose(chosen, hadFocus);
+  choose(Math.min(chosen, list.children.length - 1), hadFocus);
+  // A take is shown again as its words and its voice arrive. Typing must go on, or its letters would act as keys.
+  const box = list.querySelector("input");
+  if (box && typed && isSameTake) Object.assign(box, { value: typed.value }).oninput();
+  if (wasTyping) box?.focus();
 }
 
 export const step = (by) => view?.lines && choose(Math.min(Math.max(chosen + by, 0), view.lines.length - 1), true);
 export const forget = () => (chosen = -1);
-export const isBeingTyped = () => Boolean(list.querySelector(".typed"));
+export const isBeingTyped = () => document.activeElement.matches("#lines input");
 
 export function moveCursor(time) {
   const lines = view?.lines ?? [], current = Math.max(lines.findLastIndex((line) => spanOf(line, scale)[0] <= time), 0);
@@ -47,7 +51,8 @@ function drawRolls() {
     const isLocked = locks.has(identity(line)), opens = line.section !== view.lines[index - 1]?.section;
     const label = [opens && line.section, isLocked && "locked"].filter(Boolean).join(" · ");
     list.children[index].classList.toggle("locked", isLocked);
-    list.children[index].firstChild.replaceChildren(roll(view, line, label, scale), html("span", { class: "cursor", hidden: "" }));
+    const cursor = html("span", { class: "cursor", hidden: "" });
+    list.children[index].firstChild.replaceChildren(roll(view, line, label, scale), cursor);
   });
 }
 
@@ -71,7 +76,8 @@ function tools(line, number) {
     const lyrics_text = isTyped() ? text.value : "";
     form.classList.remove("typed");
     form.previousSibling.focus();
-    rework("redo", { lines: number, change, lyrics_text, ...(lyrics_text && change === "words" ? { takes: 1 } : {}) });
+    const takes = lyrics_text && change === "words" ? { takes: 1 } : {}; // they would all be the same
+    rework("redo", () => ({ lines: number, change, lyrics_text, ...takes }));
   };
   text.value = line.text;
   text.oninput = async () => {
@@ -99,7 +105,8 @@ function tools(line, number) {
 
 function showMeter(form, line, syllables) {
   const wanted = line.notes.filter((note) => !note.held).length, count = form.querySelector("output");
-  form.querySelector(".stresses").replaceChildren(...syllables.map(({ text, stressed }) => html(stressed ? "b" : "span", {}, text)));
+  const marks = syllables.map(({ text, stressed }) => html(stressed ? "b" : "span", {}, text));
+  form.querySelector(".stresses").replaceChildren(...marks);
   count.classList.toggle("misfit", syllables.length !== wanted);
   count.textContent = counted(syllables.length, "syllable") + (syllables.length === wanted ? "" : ` for ${wanted}`);
 }

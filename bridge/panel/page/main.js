@@ -26,8 +26,10 @@ function hear(state) {
   progress = now;
 }
 
+// A browser keeps only six connections to one address, so tabs that are out of sight give theirs up.
 function connect() {
   events?.close();
+  if (document.hidden) return;
   events = new EventSource(`events?mode=${source.mode()}`);
   events.onmessage = ({ data }) => hear(JSON.parse(data));
   events.onerror = () => {
@@ -56,6 +58,8 @@ addEventListener("keydown", press);
 addEventListener("unhandledrejection", ({ reason }) => status.remark(reason.message, "error"));
 addEventListener("error", ({ message }) => status.remark(message, "error"));
 byId("show-keys").onclick = () => byId("keys").showModal();
+addEventListener("focus", connect); // the DAW follows the page that connected last
+document.onvisibilitychange = connect;
 source.onModeChange(connect);
 source.use({});
 connect();

@@ -10,10 +10,11 @@ const HINTS = {
   draft: "Select some bars in your DAW, drop a MIDI or audio file here, or type chords under Melody and harmony.",
   edit: "Select an audio clip in your DAW, or drop a recording here.",
 };
+const KINDS = { vocal: "a vocal", accompaniment: "an accompaniment", mix: "a mix" };
 const SETTLING = 350; // milliseconds for which a region must rest before it is listened to
 
 const latest = onlyLatest(), chooser = new RegionChooser(regionChanged);
-let source = {}, daw = null, thread, listening, timer, heard = "", modeChanged;
+let source = {}, daw = null, span, thread, listening, timer, heard = "", modeChanged;
 
 export const mode = () => document.documentElement.dataset.mode;
 export const onModeChange = (listener) => (modeChanged = listener);
@@ -38,22 +39,31 @@ export const followDaw = () => useAnew(daw ? { daw: true } : {});
 export function follow(state) {
   const before = JSON.stringify(daw);
   daw = state.daw;
-  if (JSON.stringify(daw) !== before && !source.file && !source.job) use(daw ? { daw: true } : {});
+  if (JSON.stringify(daw) !== before && !source.file && !source.job) {
+    const isElsewhere = daw?.span && daw.span !== span;
+    span = daw?.span || span;
+    (isElsewhere ? useAnew : use)(daw ? { daw: true } : {});
+  }
   const job = state.jobs.find(({ id }) => id === listening);
   if (job?.region || job?.error) {
     listening = undefined;
     if (byId("heard").value === heard) byId("heard").value = heard = job.region?.words ?? "";
-    if (job.region) byId("facts").textContent += ` · taken for ${job.region.source === "accompaniment" ? "an" : "a"} ${job.region.source}`;
+    if (job.region) byId("facts").textContent += ` · taken for ${KINDS[job.region.source]}`;
   }
+}
+
+// Typed chords stand alone while nothing is selected in the DAW.
+function music() {
+  return source.daw && !daw?.mark && mode() === "draft" && byId("draft").elements.chords.value ? {} : source;
 }
 
 async function describe() {
   const corrections = [...document.querySelectorAll(".hears")].map((box) => [box.name, box.value]);
   const options = mode() === "draft" ? Object.fromEntries(corrections) : {};
-  const isThere = source.daw ? daw.mark : source.file || source.job || options.chords;
+  const isThere = music().daw ? daw.mark : source.file || source.job || options.chords;
   const problem = source.daw && daw.problem ? `${daw.title}: ${daw.problem}` : HINTS[mode()];
   if (isThere && !byId("hint").hidden) byId("hint").textContent = "Listening…";
-  const asked = isThere ? post("source", { ...source, command: mode(), options }) : Promise.reject(new Error(problem));
+  const asked = isThere ? post("source", { ...music(), command: mode(), options }) : Promise.reject(new Error(problem));
   const view = await latest(asked.catch((error) => ({ problem: error.message })));
   byId("hint").hidden = !view.problem;
   byId("hint").textContent = view.problem ?? "";
@@ -93,6 +103,7 @@ function regionChanged() {
 
 async function playRegion() {
   const start = chooser.region[0], body = { ...source, command: "edit", options: region(), mark: daw?.mark };
+  takes.stop();
   player.play("region", await player.load("source/sound", body), start);
 }
 
@@ -120,7 +131,7 @@ function submit(event) {
     if (byId("audio").hidden) throw new Error(HINTS.edit);
     Object.assign(options, region(), byId("heard").value === heard ? {} : { heard: byId("heard").value });
   }
-  return status.start({ ...source, command, options });
+  return status.start({ ...music(), command, options });
 }
 
 for (const each of ["draft", "edit"]) {

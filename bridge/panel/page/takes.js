@@ -20,7 +20,7 @@ const AWAITED = { ".notes.mid": "no words yet", ".mid": "not sung" };
 const SIDES = ["before", "after"], PACE = 100; // peaks a second
 
 const latestHistory = onlyLatest(), latestView = onlyLatest(), latestSound = onlyLatest();
-let threads = [], thread, chosen, view, side = "after", sideSpan, knownJobs;
+let threads = [], thread, chosen, view, side = "after", sideSpan, knownJobs, opening, wantsSound = false;
 
 const pathOf = (take) => `takes/${take.job}/${take.number}`;
 const place = () => thread.takes.findIndex((take) => pathOf(take) === pathOf(chosen));
@@ -51,18 +51,23 @@ async function open(shown, take = shown?.takes.at(-1)) {
   const isSame = JSON.stringify(take) === JSON.stringify(chosen);
   if (shown?.id !== thread?.id) {
     lines.forget();
-    if (player.owner() === "take") player.stop();
+    stop();
   }
   [thread, chosen] = [shown, take];
   if (take) showTabs();
   if (isSame) return;
-  view = await latestView(take ? get(pathOf(take)).then((facts) => ({ ...facts, take })) : Promise.resolve());
-  byId("no-takes").hidden = Boolean(view);
+  opening = take ? get(pathOf(take)).then((facts) => ({ ...facts, take })) : Promise.resolve();
+  view = await latestView(opening).catch((error) => {
+    status.remark(error.message, "error");
+    chosen = { ...take, stage: "" }; // so that choosing it tries again
+  });
+  byId("transport").hidden = !take;
+  byId("no-takes").hidden = Boolean(take);
   byId("shown").hidden = !view;
-  if (!view) return;
+  if (!view) return stop();
   showView();
   if (view.region) showSides();
-  if (player.owner() === "take") play();
+  if (wantsSound) play();
   else if (soundOf(view)) player.load(soundOf(view));
 }
 
@@ -83,7 +88,7 @@ function showView() {
   byId("about").textContent = facts.filter(Boolean).join(" · ");
   byId("sides").hidden = !region;
   byId("sung").textContent = view.words ?? "";
-  byId("play").disabled = !soundOf(view) && player.owner() !== "take";
+  byId("play").disabled = !soundOf(view);
   for (const button of document.querySelectorAll(".for-notes")) Object.assign(button, { hidden: !!region, disabled: !isSettled });
   byId("send").disabled = byId("download").disabled = !isSettled;
   byId("formats").replaceChildren(...Object.keys(FORMATS).filter((kind) => files.includes(kind)).map((kind) =>
@@ -96,9 +101,19 @@ const soundOf = ({ take, region, sound }) => (region ? `${pathOf(take)}/${side}`
 // What is playing goes on until the new sound is ready, which then starts from the same moment.
 async function play(from) {
   const { origin } = view;
-  if (!soundOf(view)) return;
-  const buffer = await latestSound(player.load(soundOf(view)));
+  if (!soundOf(view)) return stop();
+  wantsSound = true;
+  const buffer = await latestSound(player.load(soundOf(view))).catch((error) => {
+    stop();
+    throw error;
+  });
   player.play("take", buffer, origin, from ?? (player.owner() === "take" ? player.position() : lines.chosenStart() - 0.5));
+}
+
+export function stop() {
+  wantsSound = false;
+  latestSound(Promise.resolve());
+  if (player.owner() === "take") player.stop();
 }
 
 async function showSides() {
@@ -118,9 +133,16 @@ function chooseSide(wanted) {
   return play();
 }
 
-function rework(command, options) {
-  const { takes, style } = byId("draft").elements, { job, number } = view.take;
-  return status.start({ command, job, take: number, options: { takes: takes.value, style: style.value, ...options } });
+// A key may come before the take that was just chosen is shown, and it is that take which is meant.
+async function meant() {
+  await opening;
+  await new Promise((resolve) => setTimeout(resolve));
+  return view.take;
+}
+
+async function rework(command, options) {
+  const { takes, style } = byId("draft").elements, { job, number } = await meant();
+  return status.start({ command, job, take: number, options: { takes: takes.value, style: style.value, ...options() } });
 }
 
 // It is asked for first, so that a failure is a message here rather than a broken file.
@@ -136,11 +158,11 @@ function unlockedLines() {
   return { lines: lines.unlocked().join(",") };
 }
 
-byId("play").onclick = () => (player.owner() === "take" ? (latestSound(Promise.resolve()), player.stop()) : play());
-byId("redo-unlocked").onclick = () => rework("redo", unlockedLines());
-byId("vary").onclick = () => rework("vary", unlockedLines());
-byId("continue").onclick = () => rework("continue", {});
-byId("send").onclick = () => post(`${pathOf(view.take)}/send`);
+byId("play").onclick = () => (wantsSound ? stop() : view && play());
+byId("redo-unlocked").onclick = () => rework("redo", unlockedLines);
+byId("vary").onclick = () => rework("vary", unlockedLines);
+byId("continue").onclick = () => rework("continue", () => ({}));
+byId("send").onclick = async () => post(`${pathOf(await meant())}/send`);
 for (const each of SIDES) byId(each).onclick = () => chooseSide(each);
 addEventListener("resize", () => view?.region && showSides());
 player.watch((owner, time) => {

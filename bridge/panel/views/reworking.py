@@ -3,8 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from bridge.inputs import parse_selection, score_of
+from bridge.inputs import parse_selection, score_in, score_of
 from bridge.library import StoredJob
+from bridge.options import is_audio
 from bridge.panel.views.sounds import accompanying
 from bridge.protocol import Value
 from bridge.settings import Settings
@@ -13,17 +14,22 @@ from models.files import write_atomically
 from models.music.midi import midi_bytes
 from models.music.selection import Selection
 from models.music.tracks import sounding_notes
+from models.songs.backing import bars_of
 
 _MOST_BEATS_A_SECOND, _MOST_BEATS = 5, 19_000  # the second is within what a script will read
 
 
-def options(settings: Settings, folder: Path, number: int) -> dict[str, object]:
-    """It keeps its accompaniment, any corrections to that, and its voice."""
+def options(settings: Settings, folder: Path, number: int, goes_on: bool = False) -> dict[str, object]:
+    """It keeps its voice, its accompaniment and any corrections to that. Past its end, the take's own chords repeat."""
     job = StoredJob.read(folder)
     origin, music = origin_of(job), accompanying(job)
     if isinstance(music, Selection):
         music = _as_file(music, origin.path / "accompaniment.mid")
-    kept = {name: value for name in ("key", "chords", "voice") if isinstance(value := job.request.get(name), str)}
+    if music and not is_audio(music):
+        last_bar = bars_of(melody_of(job, number))[-1]
+        needed = last_bar.end if goes_on else last_bar.start
+        music = music if score_in(music, "accompaniment", as_melody=False).last_bar_end > needed else None
+    kept = {name: job.request.get(name) for name in ("voice", *("key", "chords") * bool(music))}
     tracks = origin.request.get("tracks" if origin.command == "draft" else "backing_tracks", ())
     backing = {"accompaniment": music, "backing_tracks": ",".join(tracks)} if music else {}
     return {"melody": job.file(number, "midi"), **backing, **(kept if job.command != "compose" else {})}
@@ -39,13 +45,19 @@ def _as_file(selection: Selection, path: Path) -> Path:
 
 def ticket(settings: Settings, folder: Path, number: int) -> dict[str, Value]:
     """`reach` is how many beats of the project's tempo map are needed."""
-    job, track = StoredJob.read(folder), ""
+    job = StoredJob.read(folder)
+    selection = parse_selection(text) if (text := origin_of(job).request.get("selection")) else None
     if job.command == "edit":
         region = region_of(job, number)
         reach = _MOST_BEATS_A_SECOND * region.end / region.rate
-        if text := job.request.get("selection"):
-            track = next(sound.track for sound in parse_selection(text).sounds if sound.chosen)
     else:
         take = melody_of(job, number).take
         reach = max(take.notes[-1].end, _MOST_BEATS_A_SECOND * take.timeline.seconds(take.notes[-1].end))
-    return {"folder": str(folder), "take": number, "reach": str(min(round(reach) + 16, _MOST_BEATS)), "track": track}
+    return {
+        "folder": str(folder),
+        "take": number,
+        "reach": min(round(reach) + 16, _MOST_BEATS),
+        "track": next((sound.track for sound in selection.sounds if sound.chosen), "") if selection else "",
+        # Only Live says whether clips must be tight, and they need not be in its Session view.
+        "in_session": bool(selection and "tight" in selection.model_fields_set and not selection.tight),
+    }
