@@ -7,7 +7,7 @@ demo: .venv/.product
 	$(BIN)/songbridge demo --out takes
 
 test: .venv/.tools
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: .venv/.tools
 	$(BIN)/ruff check

@@ -1,6 +1,8 @@
 """The page, used as a composer would."""
 
+import json
 import re
+import socket
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from playwright.sync_api import expect
 
 from bridge.launch import running_daemon, stop
 from bridge.options import FORMATS
+from models.files import write_atomically
 from tests import hub, recordings
 from tests.daws.reaper import running_reaper
 from tests.daws.songs import GUIDE, NEW_WORDS, OLD_WORDS, VOCAL, assert_sings, chords, lua, seconds, sung_file
@@ -232,6 +235,8 @@ def test_history_outlasts_the_daemon_and_is_cleared_but_for_a_daws_clips(browser
 def test_the_first_download_is_seen_and_an_open_page_finds_a_restarted_daemon(browser, home, tmp_path, monkeypatch):
     (model := tmp_path / "model").mkdir()
     (model / "config.json").write_text('{"model_type": "llama"}')
+    with socket.create_server(("127.0.0.1", 0)) as free:  # another test's daemon could take the usual port
+        write_atomically(home.panel, json.dumps({"port": free.getsockname()[1]}).encode())
     with hub.serving(model) as server:
         server.flowing.clear()
         monkeypatch.setenv("HF_ENDPOINT", server.url)
