@@ -207,6 +207,14 @@ def test_an_edit_sings_the_new_words(edit, samples, span, options):
     assert len(new) == len(part(band(), 0, span[1] - span[0])) and len(words_in(new) & set(NEW.lower().split())) >= 3
 
 
+def test_a_blank_with_a_trace_of_noise_gets_a_backing_as_loud_as_that_around_it(edit):
+    song = band().copy()
+    blank = part(song, 9.6, 14.4)
+    blank[:] = np.random.default_rng(0).normal(0, 1e-3, blank.shape)
+    new = part(edit(song, 9.6, 14.4, source="accompaniment", change="accompaniment"), 9.6, 14.4)
+    assert loudness(new, RATE) == pytest.approx(loudness(band(), RATE), rel=0.3)
+
+
 def test_a_backing_is_added_under_the_vocal_as_it_was(edit):
     old, new = (part(each, *FIRST_LINE) for each in (vocal(), edit(vocal(), *FIRST_LINE, change="accompaniment")))
     assert loudness(new - old, RATE) / loudness(old, RATE) == pytest.approx(0.3, rel=0.2)

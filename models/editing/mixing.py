@@ -11,6 +11,7 @@ from models.signals import SILENT, at_loudness, loudness
 # As powers: an added vocal against the music, so that the song grows by under 1.5 LU; an added backing against it.
 _ADDED_VOCAL, ADDED_BACKING = 0.39, 0.3
 _AROUND = 6  # seconds
+_BLANK = 0.005  # of the power around it; a blank still has dither, or what the separator spills into it
 
 
 def removed(context: Context, change: Change) -> Floats:
@@ -34,9 +35,9 @@ def with_new_vocal(
 
 def as_backing(context: Context, played: Floats, most_gain: float = np.inf) -> Floats:
     """A window of new music, at the level of the old, or of that around a blank, or else under the voice."""
-    region = context.region
-    if (level := loudness(context.backing[region.inside], region.rate)) < SILENT:
-        first = region.start - _AROUND * region.rate
-        around = context.recording.read(first, region.end + _AROUND * region.rate)
+    region, first = context.region, context.region.start - _AROUND * context.region.rate
+    around = context.recording.read(first, region.end + _AROUND * region.rate)
+    level = loudness(context.backing[region.inside], region.rate)
+    if level < max(_BLANK * loudness(around, region.rate), SILENT):
         level = loudness(around - context.vocal_in(around, first), region.rate) or ADDED_BACKING * context.voice_level
     return at_loudness(played, level, region.rate, region.inside, most_gain)
