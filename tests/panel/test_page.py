@@ -81,7 +81,7 @@ def test_a_line_is_retyped_locked_and_redone_by_the_keys_alone(page, song):
     expect(page.locator(".meter output")).to_have_text("5 syllables")
     page.keyboard.type("Hello to the morning")
     expect(page.locator(".meter output")).to_have_text("6 syllables for 5")
-    assert page.locator(".stresses b").all_inner_texts() == ["lo", "morn-"]
+    expect(page.locator(".stresses b")).to_have_text(["lo", "morn-"])
     page.keyboard.press("Control+a")
     page.keyboard.type("Leave the light for me\n")
     settled(page, 2)
