@@ -44,7 +44,7 @@ def panel(settings: Settings, midi: Path, sounds: list[tuple[Path, float]]) -> N
         page.fill("#draft [name=takes]", "2")
         timed(page, "a whole song's chords", lambda: page.set_input_files("#chooser", midi), "#chart li:nth-child(17)")
         page.fill("[name=bars]", "9-16")
-        began = timed(page, "eight bars, the notes", lambda: page.keyboard.press("Enter"), "#shown .unsung")
+        began = timed(page, "eight bars, the notes", lambda: page.keyboard.press("Enter"), "#tabs .unsung")
         lap(page, "eight bars, sung", began, "#tabs button:not(.unsung)")
         settled(page, 2)
         page.keyboard.press("Escape")
