@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bridge.inputs import read_lyrics
-from bridge.library import JobFolder
+from bridge.library import JobFolder, StoredJob
 from bridge.melodies import read_given
 from bridge.protocol import Message, Value
 from bridge.reporting import Reporter, report_heard
@@ -17,7 +17,12 @@ from models.songs.take import Take
 
 
 def save_formats(
-    folder: JobFolder, number: int, formats: Sequence[str], take: Take, heard: Heard | None, title: str | None
+    folder: JobFolder | StoredJob,
+    number: int,
+    formats: Sequence[str],
+    take: Take,
+    heard: Heard | None,
+    title: str | None,
 ) -> None:
     for name in formats:
         data = exported(name, take, heard, title or (take.lines[0] if take.lines else "Melody"))

@@ -3,9 +3,11 @@
 import asyncio
 import secrets
 import time
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from bridge.daws.hosts import DAWS
 from bridge.daws.trigger import trigger
@@ -23,6 +25,10 @@ class Shown:
     selection: str = ""  # as JSON
     problem: str = ""
     span: str = ""  # it stays the same while only the notes change
+
+    @cached_property
+    def checksum(self) -> int:
+        return zlib.crc32(self.selection.encode())
 
 
 class Link:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import zlib
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 
@@ -70,6 +69,6 @@ class Feed:
 
     def _state(self) -> dict[str, object]:
         name, shown = self._link.daw, self._link.shown
-        selection = {"problem": shown.problem, "span": shown.span, "mark": zlib.crc32(shown.selection.encode())}
+        selection = {"problem": shown.problem, "span": shown.span, "mark": shown.checksum}
         daw = {"title": DAWS[name].title, **selection} if name else None
         return {"jobs": list(map(asdict, self._jobs.values())), "daw": daw, "downloads": downloads(self._settings)}

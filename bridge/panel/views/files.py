@@ -4,6 +4,7 @@ from pathlib import Path
 
 import soundfile
 
+from bridge.exports import save_formats
 from bridge.library import SUFFIXES, StoredJob
 from bridge.options import FORMATS
 from bridge.panel.views.rolls import heard_under
@@ -12,8 +13,6 @@ from bridge.settings import Settings
 from bridge.stored import melody_of, region_of
 from models.editing.writing import write_whole
 from models.errors import InputError, blaming
-from models.exporting import exported
-from models.files import write_atomically
 
 
 def made(settings: Settings, folder: Path, number: int, kind: str) -> Path:
@@ -26,8 +25,7 @@ def made(settings: Settings, folder: Path, number: int, kind: str) -> Path:
         return path
     if kind in FORMATS and job.file(number, "midi").exists():
         melody = melody_of(job, number)
-        title = job.request.get("title") or (melody.take.lines or ["Melody"])[0]
-        write_atomically(path, exported(kind, melody.take, heard_under(melody), title))
+        save_formats(job, number, [kind], melody.take, heard_under(melody), job.request.get("title"))
     elif kind == "preview" and job.file(number, "audio").exists():
         write_preview(settings, job, number)
     else:

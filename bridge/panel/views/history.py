@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bridge.library import CLIP_PREFIX, RECORD, StoredJob
+from bridge.library import CLIP_PREFIX, EARLY_NOTES, RECORD, StoredJob
 from bridge.panel.source import DROPPED
 from bridge.settings import Settings
 from bridge.stored import parent_of
@@ -60,7 +60,7 @@ def threads(settings: Settings, with_size: bool) -> dict[str, object]:
 
 def clear(settings: Settings) -> None:
     folders = _folders(settings)
-    for path in sorted(_removable(settings), reverse=True):  # what a folder holds comes before it
+    for path in list(_removable(settings)):
         if not path.is_dir() or path.is_symlink():
             path.unlink()
     shutil.rmtree(settings.takes / DROPPED, ignore_errors=True)
@@ -93,7 +93,7 @@ def _takes(folder: Path, command: str) -> list[dict[str, object]]:
     """A take's stage rises as its notes, its words and its sound arrive."""
     names = {path.name for path in folder.iterdir()}
     takes: list[dict[str, object]] = []
-    while stages := [s for s in (".notes.mid", ".mid", ".wav") if f"take-{len(takes) + 1}{s}" in names]:
+    while stages := [s for s in (EARLY_NOTES, ".mid", ".wav") if f"take-{len(takes) + 1}{s}" in names]:
         if command == "compose" and ".mid" not in stages:
             break
         text = folder / f"take-{len(takes) + 1}.txt"

@@ -33,9 +33,8 @@ def around_edit(settings: Settings, folder: Path, number: int, edited: bool) -> 
     with unedited(job, region) as recording:
         samples = recording.read(first, region.end + round(AROUND_EDIT * region.rate))
     if edited:
-        samples[region.start - first : region.end - first] = soundfile.read(job.file(number, "audio"), always_2d=True)[
-            0
-        ]
+        new, _ = soundfile.read(job.file(number, "audio"), always_2d=True)
+        samples[region.start - first : region.end - first] = new
     return wav_bytes(samples, region.rate)
 
 
