@@ -11,10 +11,10 @@ import torch
 from benchmarks.editing import measures
 from benchmarks.editing.material import RATE, read
 from benchmarks.transcripts import Listener, phoneme_error_rate
-from bridge.commands import REQUESTS
 from bridge.protocol import Message, Value
-from bridge.runner import run
+from bridge.requests.commands import REQUESTS
 from bridge.settings import Settings
+from bridge.work.runner import run
 
 LYRICS = """[Verse]
 The kettle sings at five to nine

@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.melody import VOICE
 from benchmarks.traits import traits
 from benchmarks.windows import Window, arguments, windows
-from bridge.options import AMOUNTS, parse_voice_range
+from bridge.requests.options import AMOUNTS, parse_voice_range
 from models import reworking
 from models.melody.brief import Brief, Character
 from models.melody.composer import Composer

@@ -8,13 +8,13 @@ from itertools import count, islice
 from pathlib import Path
 from statistics import median
 
-from bridge.commands import REQUESTS
 from bridge.daws.hosts import ACTIONS
 from bridge.daws.install import install
 from bridge.launch import running_daemon
 from bridge.protocol import Message
-from bridge.runner import run
+from bridge.requests.commands import REQUESTS
 from bridge.settings import Settings
+from bridge.work.runner import run
 from tests.daws.ableton import running_live
 from tests.daws.ardour import profile_in, register, running_ardour
 from tests.daws.reaper import running_reaper

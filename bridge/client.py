@@ -5,9 +5,9 @@ import uuid
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 
+from bridge.daemon.transports.tcp import Frames
 from bridge.protocol import Code, JobId, Message, Value, read_message, unpack
 from bridge.settings import HOST, Settings
-from bridge.transports.tcp import Frames
 from models.errors import InputError
 
 _ANSWER_SECONDS = 3

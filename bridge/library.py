@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from bridge import __version__
-from bridge.options import FORMATS
-from bridge.requests import SavingRequest
+from bridge.requests.notes import SavingRequest
+from bridge.requests.options import FORMATS
 from models.errors import InputError
 from models.files import atomically, write_atomically
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 from hypothesis import settings as hypothesis_settings
 
-from bridge.demo import demo_accompaniment
+from bridge.cli.demo import demo_accompaniment
 from bridge.launch import running_daemon
 from bridge.settings import Settings
 from models.lyrics.language import LanguageModel

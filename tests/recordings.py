@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 import soundfile
 
-from bridge.commands import REQUESTS
-from bridge.runner import run
+from bridge.requests.commands import REQUESTS
+from bridge.work.runner import run
 from models.lyrics.setting import set_words
 from models.lyrics.words import read_words
 from models.music.chords import Chord

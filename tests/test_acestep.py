@@ -17,11 +17,11 @@ import pytest
 import soundfile
 import torch
 
-from bridge.commands import REQUESTS
 from bridge.launch import running_daemon
 from bridge.protocol import Message
-from bridge.runner import run
-from bridge.writing import warm_models
+from bridge.requests.commands import REQUESTS
+from bridge.work.runner import run
+from bridge.work.writing import warm_models
 from models.acestep.checkpoint import Checkpoint, Job
 from models.acestep.order import Hints, Order
 from models.acestep.painter import Painter

@@ -9,9 +9,9 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridge.audio_requests import ComposeRequest
-from bridge.options import parse_by_section, with_full_paths
-from bridge.writing import warm_models
+from bridge.requests.audio import ComposeRequest
+from bridge.requests.options import parse_by_section, with_full_paths
+from bridge.work.writing import warm_models
 from models.arranging.progressions import chord_loop, tonic_of
 from models.composing.outline import harmonised, sections_for
 from models.errors import InputError

@@ -17,9 +17,9 @@ from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import build_msg
 
 from bridge.client import Client
+from bridge.daemon.transports.tcp import Frames
 from bridge.launch import running_daemon
 from bridge.protocol import Message
-from bridge.transports.tcp import Frames
 from tests.making import sung
 from tests.waiting import PATIENCE, eventually, require
 

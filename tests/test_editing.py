@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from bridge.audio_requests import EditRequest
-from bridge.writing import warm_models
+from bridge.requests.audio import EditRequest
+from bridge.work.writing import warm_models
 from models.errors import InputError
 from models.music.midi import midi_bytes, parse_midi
 from models.music.notes import Note

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridge.demo import demo_accompaniment
+from bridge.cli.demo import demo_accompaniment
 from models.music.grid import Grid, Strength
 from models.music.midi import Score, Track, midi_bytes, parse_midi
 from models.music.notes import Note

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bridge.daemon.transports.tcp import Frames
 from bridge.protocol import Message, read_message, unpack
-from bridge.requests import DraftRequest
-from bridge.transports.tcp import Frames
+from bridge.requests.notes import DraftRequest
 from models.errors import InputError
 from models.music.inline import parse_meters, parse_notes, parse_tempos
 from models.music.notes import Note

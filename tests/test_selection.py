@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridge.requests import DraftRequest
-from bridge.runner import run
+from bridge.requests.notes import DraftRequest
+from bridge.work.runner import run
 from models.music.selection import Selection
 from tests.making import comping
 

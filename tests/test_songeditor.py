@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import HubertConfig, HubertModel, UnivNetConfig, UnivNetModel, Wav2Vec2FeatureExtractor
 
-from bridge.writing import warm_models
+from bridge.work.writing import warm_models
 from models.lyrics.words import read_words
 from models.signals import as_speech, loudness
 from models.songeditor import script

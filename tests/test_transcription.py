@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridge.cli import main
-from bridge.writing import warm_models
+from bridge.work.writing import warm_models
 from models.editing.room import Room
 from models.editing.stems.passages import passages
 from models.lyrics.words import read_words

@@ -15,10 +15,10 @@ from benchmarks.editing import measures
 from benchmarks.editing.material import RATE, RAVDESS_LINES, NewWords, in_split, read, sung_regions, tracks
 from benchmarks.editing.measures import cut, lufs
 from benchmarks.transcripts import Listener, phoneme_error_rate
-from bridge.audio_requests import EditRequest
 from bridge.protocol import Message
-from bridge.runner import run
+from bridge.requests.audio import EditRequest
 from bridge.settings import Settings
+from bridge.work.runner import run
 from models.music.grid import Floats
 
 INFILL_SECONDS = 8

@@ -6,8 +6,8 @@ from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from threading import Thread
 
+from bridge.daemon.worker import become_child
 from bridge.live.session import LiveTake
-from bridge.worker import become_child
 from models.errors import InputError
 from models.music.loops import Loop
 from models.music.notes import Note

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator
 
 from bridge.live.controls import Control, parse_controls
-from bridge.options import FullPath, option, parse_live_meter
-from bridge.requests import VoiceRange
+from bridge.requests.notes import VoiceRange
+from bridge.requests.options import FullPath, option, parse_live_meter
 from models.music.timeline import Meter
 
 

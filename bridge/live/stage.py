@@ -10,14 +10,14 @@ from threading import RLock
 
 import mido
 
-from bridge.jobs import Jobs
+from bridge.daemon.jobs import Jobs
 from bridge.live.composer import Composer
 from bridge.live.controls import describe
 from bridge.live.options import LiveOptions
 from bridge.live.ports import Ports, open_ports
 from bridge.live.session import LiveTake, Session
 from bridge.protocol import Value, read_message, unpack
-from bridge.requests import WordsRequest
+from bridge.requests.notes import WordsRequest
 from bridge.settings import Settings
 from models.errors import InputError
 from models.files import write_atomically

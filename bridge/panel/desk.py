@@ -10,14 +10,14 @@ from typing import Literal
 from aiohttp import web
 from pydantic import BaseModel
 
-from bridge.commands import REQUESTS
+from bridge.daemon.jobs import Inbox, Jobs
 from bridge.daws.link import Link
-from bridge.jobs import Inbox, Jobs
-from bridge.options import is_audio
 from bridge.panel.source import DROPPED, Source
 from bridge.panel.viewer import Viewer
-from bridge.plain import check_plain
 from bridge.protocol import JobId, Value
+from bridge.requests.commands import REQUESTS
+from bridge.requests.options import is_audio
+from bridge.requests.plain import check_plain
 from bridge.settings import Settings
 from models.errors import InputError
 from models.files import atomically

@@ -9,10 +9,10 @@ from contextlib import AsyncExitStack
 from threading import Thread
 from typing import Self
 
+from bridge.daemon.jobs import Jobs
 from bridge.daws.link import Link
-from bridge.jobs import Jobs
-from bridge.options import Options, option
 from bridge.protocol import Message, Value
+from bridge.requests.options import Options, option
 from bridge.settings import Settings
 
 log = logging.getLogger(__name__)

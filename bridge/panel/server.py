@@ -12,8 +12,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 from pydantic import BaseModel, Field, ValidationError
 
+from bridge.daemon.jobs import Jobs
 from bridge.daws.link import Link
-from bridge.jobs import Jobs
 from bridge.panel.desk import Desk
 from bridge.panel.feed import Feed
 from bridge.panel.viewer import Viewer

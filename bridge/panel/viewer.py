@@ -8,8 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, Self
 
+from bridge.daemon.worker import become_humble_child
 from bridge.settings import Settings
-from bridge.worker import become_humble_child
 from models.errors import InputError
 
 

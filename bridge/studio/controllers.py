@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv4Network
 
+from bridge.daemon.transports.udp import UdpCaller, UdpServer
 from bridge.daws.hosts import ACTIONS
 from bridge.daws.link import Link
-from bridge.plain import check_plain
 from bridge.protocol import PREFIX, JobId, Message, Value, read_message, unpack
+from bridge.requests.plain import check_plain
 from bridge.settings import Settings
-from bridge.transports.udp import UdpCaller, UdpServer
 from models.errors import InputError
 
 _ACTIONS = [action for action in ACTIONS if action not in ("panel", "selftest")]

@@ -6,18 +6,18 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
-from bridge.audio_requests import ComposeRequest, EditRequest, SeparateRequest
 from bridge.daws.edits import Edited
-from bridge.edit_delivery import EditDelivery
-from bridge.inputs import read_lyrics_file
 from bridge.library import STEMS, SUFFIXES, JobFolder
 from bridge.protocol import Message, Value
-from bridge.regions import Place
-from bridge.reporting import Reporter
+from bridge.requests.audio import ComposeRequest, EditRequest, SeparateRequest
 from bridge.settings import Settings
 from bridge.studio.parcels import Order, Part
 from bridge.studio.partner import Unreachable
-from bridge.takes import seed_of
+from bridge.work.edit_delivery import EditDelivery
+from bridge.work.inputs import read_lyrics_file
+from bridge.work.regions import Place
+from bridge.work.reporting import Reporter
+from bridge.work.takes import seed_of
 from models.audio import open_recording
 from models.editing.region import MARGIN, REACH, Region
 from models.editing.writing import write_region

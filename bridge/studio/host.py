@@ -8,8 +8,8 @@ from pathlib import Path
 
 from aiohttp import web
 
+from bridge.daemon.jobs import Jobs
 from bridge.daws.link import Link
-from bridge.jobs import Jobs
 from bridge.settings import Settings
 from bridge.studio import EVERYWHERE, Sharing
 from bridge.studio.controllers import Controllers

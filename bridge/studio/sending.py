@@ -11,14 +11,14 @@ from tempfile import TemporaryDirectory
 
 from pydantic import ValidationError
 
-from bridge.plain import first_unplain
 from bridge.protocol import Code, Message, Value
-from bridge.reporting import Reporter
-from bridge.requests import Request
+from bridge.requests.notes import Request
+from bridge.requests.plain import first_unplain
 from bridge.settings import Settings
 from bridge.studio.errands import ERRANDS, HANDLED, Errand, Heavy
 from bridge.studio.parcels import CHUNK, HEARTBEAT, MOST_LINE_BYTES, Reply
 from bridge.studio.partner import Partner, Unreachable
+from bridge.work.reporting import Reporter
 
 Here = Callable[[Request, Settings, Reporter], dict[str, Value]]
 

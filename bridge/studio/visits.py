@@ -12,12 +12,12 @@ from aiohttp import StreamReader, web
 from aiohttp.http_exceptions import LineTooLong
 from pydantic import ValidationError
 
-from bridge.commands import REQUESTS
-from bridge.jobs import Inbox, Jobs
+from bridge.daemon.jobs import Inbox, Jobs
 from bridge.library import SUFFIXES
-from bridge.plain import check_plain
 from bridge.protocol import Message
-from bridge.requests import Request
+from bridge.requests.commands import REQUESTS
+from bridge.requests.notes import Request
+from bridge.requests.plain import check_plain
 from bridge.settings import Settings
 from bridge.studio.parcels import CHUNK, HEARTBEAT, MOST_BYTES, MOST_LINE_BYTES, Order, Part, Reply
 from models.errors import InputError, blaming

@@ -13,10 +13,10 @@ import psutil
 import pytest
 
 from bridge.client import Client
-from bridge.commands import REQUESTS
-from bridge.plain import first_unplain
+from bridge.daemon.transports.tcp import Frames
 from bridge.protocol import Message
-from bridge.transports.tcp import Frames
+from bridge.requests.commands import REQUESTS
+from bridge.requests.plain import first_unplain
 from tests import recordings
 
 pytestmark = pytest.mark.panel

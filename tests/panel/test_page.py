@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from bridge.launch import running_daemon, stop
-from bridge.options import FORMATS
+from bridge.requests.options import FORMATS
 from models.files import write_atomically
 from tests import hub, recordings
 from tests.daws.reaper import running_reaper

@@ -9,13 +9,13 @@ import pytest
 import soundfile
 import torch
 
-from bridge.audio_requests import EditRequest
-from bridge.reporting import Reporter
+from bridge.requests.audio import EditRequest
 from bridge.studio.errands import EditErrand
 from bridge.studio.guests import Guests
 from bridge.studio.parcels import Reply
 from bridge.studio.partner import Partner
 from bridge.studio.secret import own_name
+from bridge.work.reporting import Reporter
 from models.transcription.whisper import Whisper
 from tests import recordings
 from tests.daws.reaper import running_reaper

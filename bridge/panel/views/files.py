@@ -4,13 +4,13 @@ from pathlib import Path
 
 import soundfile
 
-from bridge.exports import save_formats
 from bridge.library import SUFFIXES, StoredJob
-from bridge.options import FORMATS
 from bridge.panel.views.rolls import heard_under
 from bridge.panel.views.sounds import write_preview
+from bridge.requests.options import FORMATS
 from bridge.settings import Settings
-from bridge.stored import melody_of, region_of
+from bridge.work.exports import save_formats
+from bridge.work.stored import melody_of, region_of
 from models.editing.writing import write_whole
 from models.errors import InputError, blaming
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from bridge.library import CLIP_PREFIX, EARLY_NOTES, RECORD, StoredJob
 from bridge.panel.source import DROPPED
 from bridge.settings import Settings
-from bridge.stored import parent_of
+from bridge.work.stored import parent_of
 from models.errors import InputError
 
 _SHOWN = ("draft", "words", "redo", "continue", "vary", "harmony", "compose", "edit")

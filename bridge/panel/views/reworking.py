@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from bridge.inputs import parse_selection, score_in, score_of
 from bridge.library import StoredJob
-from bridge.options import is_audio
 from bridge.panel.views.sounds import accompanying
 from bridge.protocol import Value
+from bridge.requests.options import is_audio
 from bridge.settings import Settings
-from bridge.stored import melody_of, origin_of, region_of
+from bridge.work.inputs import parse_selection, score_in, score_of
+from bridge.work.stored import melody_of, origin_of, region_of
 from models.files import write_atomically
 from models.music.midi import midi_bytes
 from models.music.selection import Selection

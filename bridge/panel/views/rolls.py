@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from bridge.library import StoredJob
-from bridge.options import FORMATS
+from bridge.requests.options import FORMATS
 from bridge.settings import Settings
-from bridge.stored import melody_of, region_of
+from bridge.work.stored import melody_of, region_of
 from models.errors import blaming
 from models.hearing import Heard
 from models.lyrics.sheet import read_line

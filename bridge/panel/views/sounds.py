@@ -8,12 +8,12 @@ from pathlib import Path
 
 import soundfile
 
-from bridge.inputs import parse_selection, score_in
 from bridge.library import StoredJob
-from bridge.options import is_audio
 from bridge.panel.views.rolls import AROUND_EDIT, heard_under
+from bridge.requests.options import is_audio
 from bridge.settings import Settings
-from bridge.stored import melody_of, origin_of, region_of, unedited
+from bridge.work.inputs import parse_selection, score_in
+from bridge.work.stored import melody_of, origin_of, region_of, unedited
 from models.music.grid import Floats
 from models.music.selection import Selection
 from models.preview.mix import Backing, Player

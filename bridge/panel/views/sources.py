@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from bridge.audio_requests import LONGEST_REGION, ListenRequest
-from bridge.inputs import parse_selection
 from bridge.library import StoredJob
-from bridge.options import is_audio
 from bridge.panel.source import Source
 from bridge.panel.views.history import thread_of, title_of
 from bridge.panel.views.sounds import wav_bytes
 from bridge.protocol import Value
-from bridge.regions import chosen_pieces
-from bridge.reporting import Reporter, hear_and_report
-from bridge.requests import ChordsRequest
+from bridge.requests.audio import LONGEST_REGION, ListenRequest
+from bridge.requests.notes import ChordsRequest
+from bridge.requests.options import is_audio
 from bridge.settings import Settings
-from bridge.stored import origin_of
+from bridge.work.inputs import parse_selection
+from bridge.work.regions import chosen_pieces
+from bridge.work.reporting import Reporter, hear_and_report
+from bridge.work.stored import origin_of
 from models.errors import InputError
 from models.recording import Piece, Recording, playing
 

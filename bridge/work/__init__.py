@@ -1,0 +1,1 @@
+"""Carrying out a request: reading what it names, calling the models, and saving and announcing takes."""
