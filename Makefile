@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint
+.PHONY: demo test lint graphs
 
 demo: .venv/.product
 	$(BIN)/songbridge demo --out takes
@@ -13,6 +13,9 @@ lint: .venv/.tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+graphs: .venv/.tools
+	$(BIN)/python -m models.training.graphs
 
 .venv/.product: pyproject.toml
 	$(PYTHON) -m venv .venv

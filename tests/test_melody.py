@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -11,14 +12,16 @@ from models.drafting import draft_melody
 from models.errors import InputError
 from models.hearing import hear
 from models.lyrics.sheet import read_sheet
+from models.melody import sampling
 from models.melody.blocks import set_up
 from models.melody.brief import Brief, Character
 from models.melody.composer import FIRST_CANDIDATES, Composer
 from models.melody.critic import shipped_critic
 from models.melody.judging import ratings
-from models.melody.model import MelodyModel
+from models.melody.model import MelodyModel, Shape
 from models.melody.passage import STYLES, Passage, Style
 from models.melody.sampling import sample
+from models.melody.stepping import Calls, calls_of, in_torch
 from models.melody.steps import Steps, Tunes
 from models.melody.tune import Melody
 from models.music.midi import Track
@@ -200,16 +203,33 @@ def test_a_step_sampled_with_the_cache_matches_training_and_cannot_see_ahead(mel
     passage = Passage(heard.accompaniment, heard.bars[0], end=8 * 48, centre=66)
     tunes = Tunes(6 * np.arange(20)[None], chance.integers(-5, 5, (1, 20)), np.zeros((1, 20), dtype=np.int64))
     inputs = passage.frames(), passage.tick_rows(), passage.setting_rows()
-    backing = melody_model.encoder(*(torch.from_numpy(values)[None] for values in inputs))
+    ticks, onset_keys, setting = melody_model.encoder(*(torch.from_numpy(values)[None] for values in inputs))
 
-    def gap_logits(notes, first=0, cache=None):
+    def gap_logits(notes, first=0, past=()):
         steps, onsets = Steps(passage, tunes[:, :notes], first), torch.from_numpy(tunes.onsets[:, first:notes])
-        states = melody_model(backing, torch.from_numpy(steps.rows()), onsets, cache, first)
-        return melody_model.gap_logits(backing, states, onsets, 0 * onsets, *map(torch.from_numpy, steps.gap_echo()))
+        states, present = melody_model(ticks, setting, torch.from_numpy(steps.rows()), onsets, past)
+        echo = map(torch.from_numpy, steps.gap_echo())
+        return melody_model.gap_logits(onset_keys, states, onsets, 0 * onsets, *echo), present
 
-    cache = melody_model.new_cache(1, 20)
-    gap_logits(12, cache=cache)
-    torch.testing.assert_close(gap_logits(13, 12, cache)[:, 0], gap_logits(20)[:, 12], atol=1e-4, rtol=1e-4)
+    stepped, _ = gap_logits(13, 12, gap_logits(12)[1])
+    torch.testing.assert_close(stepped[:, 0], gap_logits(20)[0][:, 12], atol=1e-4, rtol=1e-4)
+
+
+def test_the_exported_graphs_compute_what_the_model_does_with_any_weights(monkeypatch):
+    torch.manual_seed(0)
+    model, checked = MelodyModel(Shape()).eval(), []
+
+    def check(exported, plain, *arrays):
+        results = exported(*arrays)
+        for result, expected in zip(results, plain(*arrays), strict=True):
+            np.testing.assert_allclose(result, expected, atol=1e-3, err_msg="run `make graphs`")
+        checked.append(exported)
+        return results
+
+    both = Calls(*(partial(check, *pair) for pair in zip(calls_of(model), in_torch(model), strict=True)))
+    monkeypatch.setattr(sampling, "calls_of", lambda _: both)
+    draft(model, typed(), lyrics=LYRICS)
+    assert len(set(checked)) == 3
 
 
 def test_other_files_are_not_taken_for_a_model(tmp_path):

@@ -15,6 +15,9 @@ class Fields:
         self._offsets = np.array(offsets)
         self._largest = np.array(list(sizes.values())) - 1
 
+    def __len__(self) -> int:
+        return len(self._names)
+
     def rows(self, shape: tuple[int, ...], **values: ArrayLike) -> Ints:
         """Table rows, [*shape, field]. A value past either end of its field counts as that end."""
         rows = np.empty((*shape, len(self._names)), dtype=np.int64)

@@ -4,6 +4,7 @@ Nothing here may rely on torch's default dtype: transformers changes it while th
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -41,12 +42,6 @@ class Backing(NamedTuple):
     onset_keys: Tensor  # [passage, _TICK_WIDTH, tick]: what makes each tick a place to start a note
     setting: Tensor  # [passage, 1, width]
 
-    def at(self, onsets: Tensor) -> Tensor:
-        passages, length, width = self.ticks.shape
-        if passages > 1:
-            onsets = onsets + length * torch.arange(passages, device=onsets.device)[:, None]
-        return functional.embedding(onsets, self.ticks.view(-1, width))
-
 
 class MelodyModel(Storable):
     kind, shipped, shape_type = "melody", Path(__file__).with_name("melody.safetensors"), Shape
@@ -71,49 +66,54 @@ class MelodyModel(Storable):
         pairs = torch.arange(width // shape.heads // 4).float()
         self.time_rates: Tensor
         self.order_rates: Tensor
+        self.signs: Tensor
         self.register_buffer("time_rates", 2 * math.pi / TICKS / 2 ** (pairs % 9), persistent=False)
         self.register_buffer("order_rates", 0.6**pairs, persistent=False)
+        self.register_buffer("signs", torch.tensor([-1, 1]).float().repeat(2 * len(pairs)), persistent=False)
 
     def forward(
-        self, backing: Backing, rows: Tensor, onsets: Tensor, cache: Tensor | None = None, first: int = 0
-    ) -> Tensor:
-        """The state after each step from `first` on. `cache` holds the earlier steps' keys and values."""
-        order = torch.arange(first, first + onsets.shape[1], device=onsets.device).expand_as(onsets)
-        angles = torch.cat([onsets[..., None] * self.time_rates, order[..., None] * self.order_rates], dim=-1)
-        rotation = torch.complex(angles.cos(), angles.sin())[:, None]
-        states = self.steps(rows) + backing.at(onsets) + backing.setting
-        states = _dropout(states, self.shape.dropout, self.training)
+        self, ticks: Tensor, setting: Tensor, rows: Tensor, onsets: Tensor, past: Sequence[Tensor] = ()
+    ) -> tuple[Tensor, list[Tensor]]:
+        """The state after each step, and each block's keys and values. With those as its `past`, it takes one step."""
+        order = torch.arange(onsets.shape[1], device=onsets.device) + (past[0].shape[2] if past else 0)
+        angles = torch.cat(
+            [onsets[..., None] * self.time_rates, order.expand_as(onsets)[..., None] * self.order_rates], -1
+        )
+        angles = angles.repeat_interleave(2, dim=-1)[:, None]
+        turn = angles.cos(), angles.sin() * self.signs
+        states = _dropout(self.steps(rows) + _at(ticks, onsets) + setting, self.shape.dropout, self.training)
+        present = []
         for layer, block in enumerate(self.blocks):
-            states = block(states, rotation, None if cache is None else cache[layer], first)
-        normed: Tensor = self.norm(states)
-        return normed
+            states, keys, values = block(states, turn, past[2 * layer : 2 * layer + 2])
+            present += [keys, values]
+        return self.norm(states), present
 
-    def new_cache(self, tunes: int, steps: int) -> Tensor:
+    def no_past(self) -> list[Tensor]:
         shape = self.shape
-        return self.time_rates.new_empty(shape.layers, 2, tunes, shape.heads, steps, shape.width // shape.heads)
+        return [self.signs.new_empty(1, shape.heads, 0, shape.width // shape.heads) for _ in range(2 * shape.layers)]
 
     def gap_logits(
         self,
-        backing: Backing,
+        onset_keys: Tensor,
         states: Tensor,
         onsets: Tensor,
         holds: Tensor,
         evidence: Tensor,
         proposals: Tensor,
-        echo_gain: float = 1.0,
+        echo_gain: Tensor | float = 1.0,
     ) -> Tensor:
         outputs = self.gap_head(states + self.holds(holds[..., None]))
         by_gap, query, echo = outputs.split([MAX_GAP + 1, _TICK_WIDTH, _Echo.INPUTS], dim=-1)
-        by_tick = query @ backing.onset_keys
+        by_tick = query @ onset_keys
         ticks = onsets[..., None] + torch.arange(MAX_GAP + 1, device=onsets.device)
         by_place = by_tick.gather(-1, ticks.clamp(max=by_tick.shape[-1] - 1))
         logits: Tensor = by_gap + by_place + echo_gain * self.gap_echo(echo, evidence, proposals)
         return logits
 
-    def toward_next(self, backing: Backing, states: Tensor, onsets: Tensor, holds: Tensor, gaps: Tensor) -> Tensor:
+    def toward_next(self, ticks: Tensor, states: Tensor, onsets: Tensor, holds: Tensor, gaps: Tensor) -> Tensor:
         """States that also know where the next note starts and what is played there."""
         known: Tensor = states + self.holds(holds[..., None]) + self.gaps(gaps[..., None])
-        return known + backing.at(onsets + gaps)
+        return known + _at(ticks, onsets + gaps)
 
     def pitch_logits(
         self, states: Tensor, rows: Tensor, support: Tensor, evidence: Tensor, proposals: Tensor
@@ -123,6 +123,13 @@ class MelodyModel(Storable):
         by_harmony = (support * weights[..., None, :]).sum(dim=-1)
         logits: Tensor = by_trait + by_harmony + self.pitch_echo(echo, evidence, proposals)
         return logits
+
+
+def _at(ticks: Tensor, onsets: Tensor) -> Tensor:
+    passages, length, width = ticks.shape
+    if passages > 1:
+        onsets = onsets + length * torch.arange(passages, device=onsets.device)[:, None]
+    return functional.embedding(onsets, ticks.view(-1, width))
 
 
 def _dropout(values: Tensor, rate: float, training: bool) -> Tensor:
@@ -135,6 +142,8 @@ class _FieldEmbedding(nn.Module):
         self.table = nn.Parameter(0.15 * torch.randn(rows, width))
 
     def forward(self, rows: Tensor) -> Tensor:
+        if torch.compiler.is_exporting():  # a bag would become a loop
+            return functional.embedding(rows, self.table).sum(dim=-2)
         sums = functional.embedding_bag(rows.reshape(-1, rows.shape[-1]), self.table, mode="sum")
         return sums.view(*rows.shape[:-1], -1)
 
@@ -179,22 +188,20 @@ class _Block(nn.Module):
         self.widen = nn.Linear(shape.width, 2 * shape.width)
         self.narrow = nn.Linear(2 * shape.width, shape.width)
 
-    def forward(self, states: Tensor, rotation: Tensor, cache: Tensor | None, first: int) -> Tensor:
+    def forward(self, states: Tensor, turn: tuple[Tensor, Tensor], past: Sequence[Tensor]) -> tuple[Tensor, ...]:
         tunes, steps, width = states.shape
         projected = self.projections(self.attention_norm(states)).float()
-        projected = projected.view(tunes, steps, 3, self.shape.heads, -1).permute(2, 0, 3, 1, 4)
-        pairs = torch.view_as_complex(projected[:2].unflatten(-1, (-1, 2)))
-        queries, keys = torch.view_as_real(pairs * rotation).flatten(-2)
-        values = projected[2]
-        if cache is not None:
-            cache[0, :, :, first : first + steps], cache[1, :, :, first : first + steps] = keys, values
-            keys, values = cache[:, :, :, : first + steps]
-        # After the first call a cache grows by one step at a time, which needs no mask.
-        attended = functional.scaled_dot_product_attention(queries, keys, values, is_causal=first == 0)
+        projected = projected.view(tunes, steps, 3 * self.shape.heads, -1).transpose(1, 2)
+        plain, values = projected.split(2 * self.shape.heads, dim=1)
+        swapped = plain.unflatten(-1, (-1, 2)).flip(-1).flatten(-2)
+        queries, keys = (plain * turn[0] + swapped * turn[1]).split(self.shape.heads, dim=1)
+        if past:
+            keys, values = torch.cat([past[0], keys], dim=2), torch.cat([past[1], values], dim=2)
+        attended = functional.scaled_dot_product_attention(queries, keys, values, is_causal=not past)
         attended = self.output(attended.transpose(1, 2).reshape(tunes, steps, width))
         states = states + _dropout(attended, self.shape.dropout, self.training)
         mixed = self.narrow(functional.gelu(self.widen(self.mixer_norm(states))))
-        return states + _dropout(mixed, self.shape.dropout, self.training)
+        return states + _dropout(mixed, self.shape.dropout, self.training), keys, values
 
 
 class _Head(nn.Module):

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from models.device import one_thread
 from models.melody.brief import Brief
@@ -13,6 +12,7 @@ from models.melody.leaning import LEGATO_WORTH, Leaning
 from models.melody.model import MelodyModel
 from models.melody.passage import REACH, Passage
 from models.melody.rules import Rules
+from models.melody.stepping import calls_of
 from models.melody.steps import END, LEGATO, LENGTHS, Steps, Tunes
 from models.melody.tune import Melody
 from models.music.grid import SIXTEENTH, Bools, Floats, Ints
@@ -47,10 +47,11 @@ class _Sampler:
     def __init__(
         self, model: MelodyModel, brief: Brief, rules: Rules, kept: Tunes, count: int, chance: np.random.Generator
     ) -> None:
-        self.model, self.rules, self.chance = model, rules, chance
+        self.model, self.calls, self.rules, self.chance = model, calls_of(model), rules, chance
         self.passage: Passage = rules.passage
         inputs = self.passage.frames(), self.passage.tick_rows(), self.passage.setting_rows()
-        self.backing = model.encoder(*(torch.from_numpy(values)[None] for values in inputs))
+        backing = model.encoder(*(torch.from_numpy(values)[None] for values in inputs))
+        self.ticks, self.onset_keys, self.setting = (encoded.contiguous().numpy() for encoded in backing)
         self.kept = self.written = kept.onsets.shape[1]
         self.leaning = Leaning(self.passage, brief, kept, count, chance)
         self.varied = brief.variation
@@ -59,45 +60,41 @@ class _Sampler:
         self.tunes = Tunes(
             *(np.pad(values.repeat(count, axis=0), ((0, 0), (0, room - self.kept))) for values in vars(kept).values())
         )
-        self.cache = model.new_cache(count, room)
         self.ended = np.zeros(count, dtype=bool)
         self.totals = np.full(count, self.kept)
         self.strain = np.zeros(count)
-        self.informed: list[Tensor] = []  # each step's state once the following gap is known
-        if self.kept > 1:
-            # All the tunes share these notes, so the model reads them once.
-            self._think(Steps(self.passage, kept[:, : self.kept - 1]), self.cache[:, :, :1])
-            self.cache[:, :, 1:, :, : self.kept] = self.cache[:, :, :1, :, : self.kept]
-
-    def _think(self, steps: Steps, cache: Tensor) -> Tensor:
-        onsets = torch.from_numpy(steps.tunes.onsets[:, steps.first :])
-        states: Tensor = self.model(self.backing, torch.from_numpy(steps.rows()), onsets, cache, steps.first)
-        return states
+        self.informed: list[Floats] = []  # each step's state once the following gap is known
+        past = model.no_past()
+        if self.kept > 1:  # all the tunes share these notes, so the model reads them once
+            shared = Steps(self.passage, kept[:, : self.kept - 1])
+            steps = map(torch.from_numpy, (shared.rows(), shared.tunes.onsets))
+            _, past = model(backing.ticks, backing.setting, *steps)
+        self.past = [entries.numpy().repeat(count, axis=0) for entries in past]
 
     def _draw(self, logits: Floats, allowed: Bools) -> tuple[Ints, Floats]:
         return draw(logits, allowed, self.chance.gumbel(size=logits.shape))
 
-    def _choose_holds(self, states: Tensor, tunes: Tunes) -> Bools:
+    def _choose_holds(self, logits: Floats, tunes: Tunes) -> Bools:
         onsets, sung = tunes.onsets[:, -1], tunes.sung[:, -1]
         holds = np.zeros(len(onsets), dtype=bool)
         if self.rules.syllables and self.written > self.kept:
-            logits = self.model.hold_head(states)[:, 0, 0].numpy() + self.leaning.holds(tunes)
-            holds = logits > self.chance.logistic(size=len(onsets))
+            holds = logits + self.leaning.holds(tunes) > self.chance.logistic(size=len(onsets))
             if holds.any():
                 holds &= self.rules.gaps(self.written - self.kept, onsets, sung, holds).any(axis=1)
         return holds
 
     def add_note(self) -> None:
-        model, tunes, last, note = self.model, self.tunes, self.written - 1, self.written - self.kept
+        calls, tunes, last, note = self.calls, self.tunes, self.written - 1, self.written - self.kept
         onsets, sung = tunes.onsets[:, last], tunes.sung[:, last]
         steps = Steps(self.passage, tunes[:, : self.written], first=last)
-        states = self._think(steps, self.cache)
-        holds = self._choose_holds(states, steps.tunes)
+        states, hold_logits, *self.past = calls.think(
+            self.ticks, self.setting, steps.rows(), onsets[:, None], *self.past
+        )
+        holds = self._choose_holds(hold_logits[:, 0, 0], steps.tunes)
 
-        known = self.backing, states, _column(onsets), _column(holds.astype(np.int64))
-        evidence, proposals = map(torch.from_numpy, steps.gap_echo())
-        echo_gain = ECHO_GAIN if self.rules.syllables else 1.0
-        gap_logits = model.gap_logits(*known, evidence, proposals, echo_gain)[:, 0].numpy()
+        known = states, onsets[:, None], holds[:, None].astype(np.int64)
+        echo_gain = np.array([ECHO_GAIN if self.rules.syllables else 1], dtype=np.float32)
+        gap_logits = calls.gaps(self.onset_keys, *known, *steps.gap_echo(), echo_gain)[0][:, 0]
         gap_logits += self.leaning.gaps(steps.tunes, holds)
         gaps, gap_strain = self._draw(gap_logits, self.rules.gaps(note, onsets, sung, holds))
         self.strain += gap_strain * ~self.ended
@@ -106,11 +103,13 @@ class _Sampler:
         next_onsets = np.where(self.ended, onsets, onsets + gaps)
         next_sung = np.minimum(sung + ~holds, self.rules.syllables)
         room = np.minimum(self.passage.length - onsets, gap_logits.shape[-1] - 1)
-        self.informed.append(model.toward_next(*known, _column(np.where(self.ended, room, gaps))))
+        known_gaps = np.where(self.ended, room, gaps)[:, None]
 
         choices = steps.pitch_choices(next_onsets[:, None])
         described = *choices, *steps.pitch_echo(next_onsets[:, None])
-        pitch_logits = model.pitch_logits(self.informed[-1], *map(torch.from_numpy, described))[:, 0].numpy()
+        informed, logits = calls.pitches(self.ticks, *known, known_gaps, *described)
+        self.informed.append(informed)
+        pitch_logits = logits[:, 0]
         chord_tones = choices.support[:, 0, :, 0]
         pitch_logits += self.leaning.pitches(steps.tunes, next_onsets, next_sung, chord_tones)
         pitches, pitch_strain = self._draw(pitch_logits, self.rules.pitches(note, next_onsets))
@@ -123,7 +122,8 @@ class _Sampler:
         self.written += 1
 
     def candidates(self) -> list[Candidate]:
-        length_logits = self.model.length_head(torch.cat(self.informed[1:] or self.informed, dim=1)).numpy()
+        informed = np.concatenate(self.informed[1:] or self.informed, axis=1)
+        length_logits = self.model.length_head(torch.from_numpy(informed)).numpy()
         # One draw of noise for all notes, so that a motif that returns is phrased alike.
         noise = self.chance.gumbel(size=LENGTHS)
         noise[LEGATO] += LEGATO_WORTH
@@ -141,7 +141,3 @@ class _Sampler:
             melody = Melody(starts, starts + lengths, pitches, holds, opens)
             candidates.append(Candidate(melody, float(self.strain[tune])))
         return candidates
-
-
-def _column(values: Ints) -> Tensor:
-    return torch.from_numpy(values[:, None])

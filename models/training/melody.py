@@ -33,13 +33,13 @@ class Plan:
 
 def losses(model: MelodyModel, batch: dict[str, Tensor]) -> dict[str, Tensor]:
     """Nats for each kind of choice, summed over the batch."""
-    backing = model.encoder(batch["frames"], batch["tick_rows"], batch["setting_rows"])
+    ticks, onset_keys, setting = model.encoder(batch["frames"], batch["tick_rows"], batch["setting_rows"])
     onsets, holds = batch["onsets"], batch["holds"]
-    states = model(backing, batch["rows"], onsets)
-    informed = model.toward_next(backing, states, onsets, holds, batch["gaps"])
+    states, _ = model(ticks, setting, batch["rows"], onsets)
+    informed = model.toward_next(ticks, states, onsets, holds, batch["gaps"])
     logits = {
         "hold": functional.pad(model.hold_head(states).float(), (1, 0)),
-        "gap": model.gap_logits(backing, states, onsets, holds, batch["gap_evidence"], batch["gap_proposals"]),
+        "gap": model.gap_logits(onset_keys, states, onsets, holds, batch["gap_evidence"], batch["gap_proposals"]),
         "pitch": model.pitch_logits(
             informed, batch["pitch_rows"], batch["pitch_support"], batch["pitch_evidence"], batch["pitch_proposals"]
         ),
