@@ -4,34 +4,22 @@ import io
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import mido
-from mido.midifiles import meta
 
+from models.music import smf
 from models.music.notes import Note
 from models.music.timeline import Meter, Tempo, Timeline
 
-MAX_BEATS = 20_000
-MAX_BARS = 10_000
+MAX_BEATS, MAX_BARS = 20_000, 10_000
+MAX_NOTES, MAX_TRACKS = 200_000, 500  # only tracks that have notes count
+SHORTEST_BAR = 1 / 8  # beats
 _BANK, _SUSTAIN = 0, 64
 _CLIP_RESOLUTION = 1920  # ticks a beat, as in Ardour
 _MEMO = b"\x7dSongbridge"  # it opens our sequencer-specific event, with the id that is free for anyone's use
 
 _Event = tuple[float, mido.Message | mido.MetaMessage]  # with its beat
-
-
-class MetaSpec_key_signature(meta.MetaSpec_key_signature):  # type: ignore[misc]
-    """mido gives up on a whole file for one malformed key signature, and we hear the key ourselves."""
-
-    def decode(self, message: mido.MetaMessage, data: list[int]) -> None:
-        try:
-            super().decode(message, data)
-        except meta.KeySignatureError:
-            message.key = "C"
-
-
-meta.add_meta_spec(MetaSpec_key_signature)
 
 
 @dataclass(frozen=True)
@@ -75,25 +63,36 @@ class Score:
 
 def parse_midi(data: bytes) -> Score:
     """Raises ValueError, with the remedy, for anything that cannot be drafted on."""
-    try:
-        file = mido.MidiFile(file=io.BytesIO(data), clip=True)
-    except (OSError, EOFError, ValueError, LookupError) as error:
-        raise ValueError("is not a MIDI file, or is damaged; export it again as a .mid file") from error
-    if file.type == 2 or file.ticks_per_beat <= 0:
+    file = smf.MidiFile.parse(data)
+    if file.kind == 2 or file.resolution <= 0:
         raise ValueError("has no single bar grid (type 2, or SMPTE time); export it as type 0 or 1 in beats")
-    reader = _Reader(file.ticks_per_beat)
-    for events in file.tracks:
-        reader.read_track(events)
+    reader = _Reader(file.resolution)
+    for track in file.tracks:
+        reader.read_track(track)
     return within_limits(reader.score())
 
 
 def within_limits(score: Score) -> Score:
     if not score.tracks:
         raise ValueError("has no notes; export the tracks that play")
-    shortest_bar = min(meter.bar_length for meter in score.timeline.meters)
-    if score.end > MAX_BEATS or shortest_bar < 1 / 8 or len(score.timeline.bars(score.end)) > MAX_BARS:
-        raise ValueError(f"is past the limit of {MAX_BEATS:,} beats or {MAX_BARS:,} bars; export a part of it")
+    if len(score.tracks) > MAX_TRACKS:
+        raise ValueError(f"has over {MAX_TRACKS} tracks that play; export those that carry the harmony")
+    check_note_count(sum(len(track.notes) for track in score.tracks))
+    check_extent(score.timeline, score.end)
     return score
+
+
+def check_note_count(count: float) -> None:
+    if count > MAX_NOTES:
+        raise ValueError(f"holds over {MAX_NOTES:,} notes; use fewer tracks, or a part of the song")
+
+
+def check_extent(timeline: Timeline, end: float) -> None:
+    """Time and memory grow with the distance from the song's start, however little is played."""
+    if min(meter.bar_length for meter in timeline.meters) < SHORTEST_BAR:
+        raise ValueError("has bars shorter than the limit of 1/32; set the meter that the music is felt in")
+    if end > MAX_BEATS or len(timeline.bars(end)) > MAX_BARS:
+        raise ValueError(f"is past the limit of {MAX_BEATS:,} beats or {MAX_BARS:,} bars; use an earlier part of it")
 
 
 class _Reader:
@@ -106,52 +105,63 @@ class _Reader:
         self.lyrics: list[list[Text]] = []
         self.markers: list[Text] = []
         self.memo = b""
+        self._note_count = 0
 
-    def read_track(self, events: mido.MidiTrack) -> None:
-        name = _utf8(events.name).strip("\0 ")
-        channels = [Track(name, channel) for channel in range(16)]
-        texts: dict[str, list[Text]] = defaultdict(list)
+    def read_track(self, chunk: bytes) -> None:
+        channels: dict[int, Track] = defaultdict(lambda: Track("", 0))
+        texts: dict[int, list[Text]] = defaultdict(list)
         held: dict[tuple[int, int], deque[tuple[float, int]]] = defaultdict(deque)
         pedal_down: dict[int, float] = {}
-        tick, beat = 0, 0.0
-        for event in events:
-            tick += event.time
+        names, beat = [], 0.0
+        for tick, status, kind, data in smf.events_of(chunk):
             beat = tick / self.resolution
-            match event.type:
-                case "note_on" if event.velocity:
-                    held[event.channel, event.note].append((beat, event.velocity))
-                case "note_on" | "note_off" if held[event.channel, event.note]:
-                    start, velocity = held[event.channel, event.note].popleft()
-                    channels[event.channel].notes.append(Note(start, beat, event.note, velocity))
-                case "control_change" if event.control == _SUSTAIN and event.value >= 64:
-                    pedal_down.setdefault(event.channel, beat)
-                case "control_change" if event.control == _SUSTAIN and event.channel in pedal_down:
-                    channels[event.channel].pedal.append((pedal_down.pop(event.channel), beat))
-                case "control_change" if event.control == _BANK:
-                    channels[event.channel].bank = event.value
-                case "program_change":
-                    channels[event.channel].program = event.program
-                case "set_tempo" if event.tempo:
-                    self.tempos[beat] = Tempo(beat, event.tempo / 1e6)
-                case "time_signature" if event.numerator:
-                    # A meter written a tick late must not leave a sliver of a bar before it.
-                    barline = round(beat * 8) / 8
-                    self.meters[barline] = Meter(barline, event.numerator, event.denominator)
-                case "marker" if name_of_section := _utf8(event.text).strip("\0 "):
-                    self.markers.append(Text(beat, name_of_section))
-                case "sequencer_specific" if tick == 0 and bytes(event.data).startswith(_MEMO):
-                    self.memo = bytes(event.data).removeprefix(_MEMO)
-                case "lyrics" | "text":
-                    texts[event.type].append(Text(beat, _utf8(event.text).replace("\0", ""), event.type == "lyrics"))
+            match status:
+                case smf.NOTE_ON if data[1]:
+                    held[kind, data[0]].append((beat, data[1]))
+                    self._note_count += 1
+                    check_note_count(self._note_count)
+                case smf.NOTE_ON | smf.NOTE_OFF if waiting := held[kind, data[0]]:
+                    start, velocity = waiting.popleft()
+                    channels[kind].notes.append(Note(start, beat, data[0], velocity))
+                case smf.CONTROL if data[0] == _SUSTAIN and data[1] >= 64:
+                    pedal_down.setdefault(kind, beat)
+                case smf.CONTROL if data[0] == _SUSTAIN and kind in pedal_down:
+                    channels[kind].pedal.append((pedal_down.pop(kind), beat))
+                case smf.CONTROL if data[0] == _BANK:
+                    channels[kind].bank = data[1]
+                case smf.PROGRAM:
+                    channels[kind].program = data[0]
+                case smf.META if kind == smf.TRACK_NAME:
+                    names.append(_name(data))
+                case smf.META if kind in (smf.LYRIC, smf.TEXT):
+                    texts[kind].append(Text(beat, data.decode(errors="replace").replace("\0", ""), kind == smf.LYRIC))
+                case smf.META:
+                    self._read_for_the_song(beat, kind, data)
         for (channel, pitch), unreleased in held.items():
             channels[channel].notes += [Note(start, beat, pitch, velocity) for start, velocity in unreleased]
         for channel, down in pedal_down.items():
             channels[channel].pedal.append((down, beat))
-        for track in channels:
-            track.notes.sort(key=lambda note: (note.start, note.pitch))
-            track.lyrics = list(texts.values())
-        self.tracks += [track for track in channels if track.notes]
+        for channel, track in sorted(channels.items()):
+            if track.notes:
+                track.notes.sort(key=lambda note: (note.start, note.pitch))
+                name = names[0] if names else ""
+                self.tracks.append(replace(track, name=name, channel=channel, lyrics=list(texts.values())))
         self.lyrics += texts.values()
+
+    def _read_for_the_song(self, beat: float, kind: int, data: bytes) -> None:
+        match kind:
+            case smf.TEMPO | smf.METER if len(data) < 3:
+                raise ValueError(smf.DAMAGED)
+            case smf.TEMPO if microseconds := int.from_bytes(data[:3]):
+                self.tempos[beat] = Tempo(beat, microseconds / 1e6)
+            case smf.METER if data[0]:
+                # A meter written a tick late must not leave a sliver of a bar before it.
+                barline = round(beat * 8) / 8
+                self.meters[barline] = Meter(barline, data[0], 2 ** data[1])
+            case smf.MARKER if name := _name(data):
+                self.markers.append(Text(beat, name))
+            case smf.PRIVATE if beat == 0 and data.startswith(_MEMO):
+                self.memo = data.removeprefix(_MEMO)
 
     def score(self) -> Score:
         timeline = Timeline(
@@ -162,9 +172,8 @@ class _Reader:
         return Score(timeline, self.tracks, self.lyrics, self.resolution, markers, self.memo)
 
 
-def _utf8(text: str) -> str:
-    """mido hands over the file's bytes as Latin-1."""
-    return text.encode("latin-1").decode(errors="replace")
+def _name(data: bytes) -> str:
+    return data.decode(errors="replace").strip("\0 ")
 
 
 def midi_bytes(score: Score) -> bytes:
