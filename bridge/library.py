@@ -7,18 +7,21 @@ import secrets
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import count
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from bridge import __version__
 from bridge.requests.notes import SavingRequest
 from bridge.requests.options import FORMATS
 from models.errors import InputError
-from models.files import atomically, write_atomically
+from models.files import ABANDONED_SECONDS, PARTIAL, atomically, is_disk_full, sweep, write_atomically
+from models.versions import FORMAT, LaterFormat, check_format
 
-FORMAT_VERSION = 1
 # By the name that replies give each. The MIDI file is written after its text, so whoever sees it can rely on both.
 SUFFIXES = {
     "text": ".txt", "picture": ".svg", **FORMATS, "midi": ".mid", "vocal": ".vocal.wav",
@@ -26,6 +29,7 @@ SUFFIXES = {
 }  # fmt: skip
 STEMS = ("vocal", "accompaniment")
 EARLY_NOTES, RECORD, CLIP_PREFIX = ".notes.mid", "request.json", "songbridge_"
+_LEFT_OVER = rf"{PARTIAL}|\.(take|stems)-\d+\.claim"
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,10 @@ class StoredJob:
     def read(cls, path: Path) -> "StoredJob":
         try:
             record = json.loads((path / RECORD).read_bytes())
-            if record["format"] > FORMAT_VERSION:
-                raise InputError("take", f"{path.name} is from a later Songbridge; upgrade this one")
+            check_format(record["format"], path.name)
             return cls(path, record["command"], dict(record["request"]))
+        except LaterFormat as error:
+            raise InputError("take", str(error)) from None
         except (OSError, ValueError, LookupError, TypeError):
             raise InputError("take", f"{path.name[:80]} is not in the take library; choose another") from None
 
@@ -60,15 +65,19 @@ class JobFolder:
             try:
                 if folder:
                     folder.mkdir(parents=True, exist_ok=True)
+                    sweep(folder, _LEFT_OVER)
             except (OSError, ValueError) as error:
+                if isinstance(error, OSError) and is_disk_full(error):
+                    raise
                 raise InputError(option, f"{folder} cannot be made a folder; choose another") from error
         record = {
-            "format": FORMAT_VERSION,
+            "format": FORMAT,
             "songbridge": __version__,
             "command": request.command,
             "request": request.model_dump(mode="json", exclude_none=True) | dict(choices),
         }
         write_atomically(self.path / RECORD, json.dumps(record, indent=2).encode())
+        _sweep_library(library, time.time() // ABANDONED_SECONDS)
 
     def file(self, number: int, kind: str) -> Path:
         return _file(self.path, number, kind)
@@ -116,10 +125,10 @@ class JobFolder:
     @contextmanager
     def _out_stem(self, folder: Path, number: int) -> Iterator[str]:
         """The number after the last take there, which is claimed until the take's first file is."""
-        while number not in self._out_stems:
-            stem = f"take-{max(_numbers(folder, r'[.]?take-'), default=0) + 1}"
-            with _claiming(folder, stem) as claimed:
-                if claimed and int(stem.removeprefix("take-")) not in _numbers(folder, "take-"):
+        free = count(max(_numbers(folder), default=0) + 1) if number not in self._out_stems else ()
+        for candidate in free:
+            with _claiming(folder, stem := f"take-{candidate}") as claimed:
+                if claimed and candidate not in _numbers(folder):
                     self._out_stems[number] = stem
                     yield stem
                     return
@@ -135,19 +144,35 @@ def _file(folder: Path, number: int, kind: str) -> Path:
     return folder / f"take-{number}{SUFFIXES[kind]}"
 
 
+@lru_cache(maxsize=8)
+def _sweep_library(library: Path, period: float) -> None:
+    """Once a period, and beside the job, since a library can have thousands of folders."""
+
+    def sweep_all() -> None:
+        with suppress(OSError):
+            for folder in library.iterdir():
+                sweep(folder)
+
+    Thread(target=sweep_all, daemon=True).start()
+
+
 @contextmanager
 def _claiming(folder: Path, name: str) -> Iterator[bool]:
-    """Whether the name is ours. A hidden file keeps another process from choosing it meanwhile."""
-    claim = folder / f".{name}.claim"
+    """Whether the name is ours. The lock on a hidden file keeps other processes from it, and ends with this one."""
+    from filelock import FileLock, Timeout  # it is slow to import, and only --out needs it
+
+    claim = FileLock(path := folder / f".{name}.claim", blocking=False)
     try:
-        claim.touch(exist_ok=False)
-    except FileExistsError:
+        claim.acquire()
+    except Timeout:
         yield False
         return
     try:
         yield True
     finally:
-        claim.unlink()
+        claim.release()
+        with suppress(OSError):  # on Windows it has gone, or is another's by now
+            path.unlink()
 
 
 def _copy(source: Path, path: Path) -> Path:
@@ -156,6 +181,6 @@ def _copy(source: Path, path: Path) -> Path:
     return path
 
 
-def _numbers(folder: Path, prefix: str) -> list[int]:
-    matches = (re.match(rf"{prefix}(\d+)\.", path.name, re.IGNORECASE) for path in folder.iterdir())
+def _numbers(folder: Path) -> list[int]:
+    matches = (re.match(r"take-(\d+)\.", path.name, re.IGNORECASE) for path in folder.iterdir())
     return [int(match[1]) for match in matches if match]

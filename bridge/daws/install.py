@@ -11,12 +11,15 @@ from pydantic import BaseModel, ValidationError
 
 from bridge.daws.hosts import DAWS, Daw, Files
 from bridge.settings import Settings
-from models.errors import InputError
+from models.errors import InputError, blaming
 from models.files import write_atomically
+from models.versions import FORMAT, check_format, refuse_later
+
+_HEADING = "format "  # of the list of folders
 
 
 class Receipt(BaseModel):
-    format: int = 1
+    format: int = FORMAT
     digests: dict[str, str] = {}  # by path within the DAW's folder
 
     @staticmethod
@@ -25,6 +28,7 @@ class Receipt(BaseModel):
 
     @classmethod
     def read(cls, daw: Daw, folder: Path) -> "Receipt":
+        refuse_later(cls.path(daw, folder), "folder")
         with suppress(OSError, ValidationError):
             return cls.model_validate_json(cls.path(daw, folder).read_bytes())
         return cls()
@@ -37,7 +41,11 @@ def _digest(data: bytes) -> str:
 def _chosen_folders(name: str, settings: Settings) -> list[Path]:
     """Those that were given with --folder before."""
     record = settings.daws / name / "folders.txt"
-    return list(map(Path, record.read_text(encoding="utf-8").splitlines())) if record.exists() else []
+    rows = record.read_text(encoding="utf-8").splitlines() if record.exists() else []
+    if rows and rows[0].startswith(_HEADING):
+        with blaming("folder"):
+            check_format(rows.pop(0).removeprefix(_HEADING), record)
+    return list(map(Path, rows))
 
 
 def known_folders(name: str, settings: Settings) -> list[Path]:
@@ -55,8 +63,8 @@ def install(name: str, settings: Settings, folder: Path | None = None, remove: b
         for made in (settings.home, settings.daws / name, settings.spool / "requests", settings.spool / "replies"):
             made.mkdir(mode=0o700, parents=True, exist_ok=True)
         if folder:
-            chosen = dict.fromkeys([*_chosen_folders(name, settings), *folders])
-            write_atomically(settings.daws / name / "folders.txt", "".join(f"{path}\n" for path in chosen).encode())
+            rows = dict.fromkeys([f"{_HEADING}{FORMAT}", *_chosen_folders(name, settings), *folders])
+            write_atomically(settings.daws / name / "folders.txt", "".join(f"{row}\n" for row in rows).encode())
     for place in folders:
         was_there = bool(Receipt.read(daw, place).digests)
         yield from _replace(daw, place, {} if remove else daw.files(settings, place))

@@ -10,26 +10,26 @@ from threading import RLock
 
 import mido
 
-from bridge.daemon.jobs import Jobs
+from bridge.daemon.jobs import Inbox, Jobs
 from bridge.live.composer import Composer
 from bridge.live.controls import describe
 from bridge.live.options import LiveOptions
 from bridge.live.ports import Ports, open_ports
 from bridge.live.session import LiveTake, Session
-from bridge.protocol import Value, read_message, unpack
+from bridge.protocol import Value
 from bridge.requests.notes import WordsRequest
 from bridge.settings import Settings
 from models.errors import InputError
 from models.files import write_atomically
 from models.music.loops import Loop
 from models.music.notes import Note
+from models.versions import FORMAT, refuse_later
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
-
 
 def saved_options(settings: Settings) -> dict[str, Value]:
+    refuse_later(settings.live, "live")
     try:
         return dict(json.loads(settings.live.read_bytes())["options"]) if settings.live.exists() else {}
     except (ValueError, LookupError, TypeError):
@@ -43,6 +43,7 @@ class Stage:
         self._composer = Composer(self._receive, self.tell)
         self._ports: Ports | None = None
         self._saved: dict[str, Value] = {}
+        self._keeping: set[asyncio.Task[None]] = set()
         self.session = Session(LiveOptions.parse({}), self)
         self.state, self._last_told = "", ""
         try:
@@ -53,11 +54,12 @@ class Stage:
 
     def configure(self, given: Mapping[str, Value]) -> dict[str, Value]:
         """Options that are not given stay as they were, and an empty one goes back to its default."""
+        refuse_later(self._file, "live")
         asked = self._saved | {"off": ""} | {name.replace("-", "_"): value for name, value in given.items()}
         options = LiveOptions.parse(asked)
         self._apply(options)
         self._saved = {name: value for name, value in asked.items() if value != "" and name != "action"}
-        write_atomically(self._file, json.dumps({"format": FORMAT_VERSION, "options": self._saved}, indent=2).encode())
+        write_atomically(self._file, json.dumps({"format": FORMAT, "options": self._saved}, indent=2).encode())
         with self._lock:
             if options.action:
                 self.session.act(options.action)
@@ -138,13 +140,13 @@ class Stage:
             }
         )
         self.tell("Writing words for the kept take")
-        self._jobs.submit(f"live-{uuid.uuid4().hex}", request, self)
+        self._jobs.submit(f"live-{uuid.uuid4().hex}", request, inbox := Inbox())
+        self._keeping.add(task := asyncio.create_task(self._follow(inbox)))
+        task.add_done_callback(self._keeping.discard)
 
-    def send(self, packet: bytes) -> None:
-        """Takes the replies about a kept take."""
-        for address, _, arguments in unpack(packet):
-            reply = read_message(address, arguments)
+    async def _follow(self, inbox: Inbox) -> None:
+        while not (reply := await inbox.get()).is_final:
             if reply.kind == "take" and reply.values["stage"] == "words":
                 self.tell(f"Kept as {reply.values['midi']}")
-            elif reply.kind == "error":
-                self.tell(f"The take was not kept; mend this, and keep it again: {reply.values['text']}")
+        if reply.kind == "error":
+            self.tell(f"The take was not kept; mend this, and keep it again: {reply.values['text']}")

@@ -21,6 +21,7 @@ from bridge.protocol import Message
 from bridge.settings import HOST, PANEL_PORT, Settings
 from models.errors import InputError
 from models.files import write_privately
+from models.versions import refuse_later
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +48,7 @@ class _Address(BaseModel):
 
 async def serve(settings: Settings, jobs: Jobs, link: Link, cleanup: AsyncExitStack) -> str:
     """Returns the page's address, which stays the same for as long as its port is free."""
+    refuse_later(settings.panel, "panel")
     address = _Address()
     with suppress(OSError, ValidationError):
         address = _Address.model_validate_json(settings.panel.read_bytes())

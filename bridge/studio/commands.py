@@ -5,6 +5,7 @@ import sys
 
 from bridge.settings import Settings
 from models.errors import InputError
+from models.versions import refuse_later
 
 
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -23,6 +24,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 def _pair(settings: Settings, address: str | None, code: str | None) -> int:
     from bridge.studio.partner import Partner, Unreachable
 
+    refuse_later(settings.partner, "pair")  # now, or the code would be spent
     try:
         partner = Partner.at(address) if address else Partner.found()
         if not (code or sys.stdin.isatty()):

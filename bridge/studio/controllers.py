@@ -11,7 +11,8 @@ from bridge.daws.link import Link
 from bridge.protocol import PREFIX, JobId, Message, Value, read_message, unpack
 from bridge.requests.plain import check_plain
 from bridge.settings import Settings
-from models.errors import InputError
+from models.errors import InputError, blaming
+from models.versions import FORMAT, check_format
 
 _ACTIONS = [action for action in ACTIONS if action not in ("panel", "selftest")]
 _OF_ONE_PLACE = ("heard", "lock", "lines")
@@ -50,9 +51,12 @@ class Controllers(UdpServer):
 
     def _remembered(self, action: str) -> dict[str, Value]:
         """The options that were last typed in the DAW."""
-        with suppress(OSError, InputError, IndexError):
-            address, _, arguments = unpack((self._settings.daws / str(self._link.daw) / f"{action}.osc").read_bytes())[
-                0
-            ]
-            return {n: v for n, v in read_message(address, arguments).values.items() if n not in _OF_ONE_PLACE}
-        return {}
+        path = self._settings.daws / str(self._link.daw) / f"{action}.osc"
+        try:
+            address, _, arguments = unpack(path.read_bytes())[0]
+            values = read_message(address, arguments).values
+        except (OSError, InputError, IndexError):
+            return {}
+        with blaming("daw"):
+            check_format(values.pop("file_format", FORMAT), path.name)
+        return {name: value for name, value in values.items() if name not in _OF_ONE_PLACE}

@@ -41,7 +41,7 @@ class Guests:
 
     def _read(self) -> Iterator[tuple[Path, Guest]]:
         for path in sorted(self._folder.glob("*.json")):
-            guest = Guest(name="unreadable")  # it still lets its guest in, so it must be there to revoke
+            guest = Guest(name="unreadable")  # it may still let its guest in, so it must be there to revoke
             with suppress(ValidationError):
                 guest = Guest.model_validate_json(path.read_bytes())
             yield path, guest

@@ -21,6 +21,7 @@ from bridge.studio.parcels import FORMAT
 from bridge.studio.secret import own_name
 from bridge.studio.visits import Visits
 from models.errors import InputError
+from models.versions import LaterFormat, check_format, format_in
 
 _MOST_STRANGERS_BYTES = 1024  # in a request; a job is streamed, and has its own limit
 
@@ -61,6 +62,10 @@ def _app(pairing: Pairing, guests: Guests, visits: Visits) -> web.Application:
     def pass_of(request: web.Request) -> Path:
         if not (file := guests.file_of(token_of(request))).exists():
             raise web.HTTPUnauthorized(text="it is no longer paired with this machine; run `songbridge pair` again")
+        try:
+            check_format(format_in(file.read_bytes()), "the record of this pairing")
+        except LaterFormat as error:  # it may hold terms that this version would not keep to
+            raise web.HTTPConflict(text=f"it says: {error}") from None
         return file
 
     async def check(request: web.Request) -> web.Response:

@@ -17,6 +17,7 @@ from bridge.studio.parcels import FORMAT
 from bridge.studio.secret import CODE_DIGITS, Name, Secret, digest, own_name, terms
 from models.errors import InputError
 from models.files import write_privately
+from models.versions import refuse_later
 
 _CONNECTING, _SILENCE = 1.5, 5  # seconds; a host at work sends something five times a second
 _MOST_ANSWER_BYTES = 1000
@@ -65,11 +66,11 @@ class Partner(BaseModel):
 
     @classmethod
     def load(cls, settings: Settings) -> "Partner":
+        refuse_later(settings.partner, "pair")
         try:
             return cls.model_validate_json(settings.partner.read_bytes())
         except ValidationError:
-            problem = f"{settings.partner} is damaged, or from a later Songbridge"
-            raise InputError("pair", f"{problem}; delete it, or run `songbridge pair`") from None
+            raise InputError("pair", f"{settings.partner} is damaged; delete it, or run `songbridge pair`") from None
 
     def save(self, settings: Settings) -> None:
         write_privately(settings.partner, self.model_dump_json().encode())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import struct
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any, Mapping
 from . import osc
 
 _STALE = 5  # seconds after which a ticket is no longer what the user wants
+_FORMAT = 1
 
 
 class Problem(Exception):
@@ -61,10 +63,16 @@ class Home:
         write(self._own / "listening", str(int(time.time())).encode())
 
     def remember(self, name: str, kind: str, options: Mapping[str, object]) -> None:
-        write(self._own / f"{name}.osc", osc.encode(kind, "", options))
+        self.recall(name)  # which refuses a later file
+        write(self._own / f"{name}.osc", osc.encode(kind, "", {**options, "file_format": _FORMAT}))
 
     def recall(self, name: str) -> tuple[str, dict[str, Any]]:
+        path = self._own / f"{name}.osc"
         try:
-            return osc.decode((self._own / f"{name}.osc").read_bytes())
-        except (OSError, ValueError):
+            kind, options = osc.decode(path.read_bytes())
+            is_later = int(options.pop("file_format", _FORMAT)) > _FORMAT
+        except (OSError, ValueError, struct.error):
             return "draft", {}
+        if is_later:
+            raise Problem(f"{path} is from a later Songbridge; upgrade this one, and run `songbridge install` again.")
+        return kind, options

@@ -29,7 +29,11 @@ class Songbridge(ControlSurface):  # type: ignore[misc]
     def __init__(self, c_instance: Any) -> None:
         super().__init__(c_instance)
         self._instance, self._home, self._names = c_instance, Home(), NameWatcher()
-        mapped = self._home.recall("controls")[1]
+        try:
+            mapped = self._home.recall("controls")[1]
+        except Problem as problem:
+            mapped = {}
+            self._show(str(problem))
         self._controls = {**{a: c for a, c in _DEFAULT_CONTROLS.items() if c not in mapped.values()}, **mapped}
         self._pressed: list[str] = []
         self._jobs: dict[Errand, str] = {}  # with the status that was last shown
@@ -98,8 +102,9 @@ class Songbridge(ControlSurface):  # type: ignore[misc]
             self._obey(action, {name: value for name, value in remembered if name not in _OF_ONE_PLACE})
 
     def _map(self, action: str, control: str) -> None:
-        self._controls = {**{a: c for a, c in self._controls.items() if c != control}, action: control}
-        self._home.remember("controls", "map", self._controls)
+        controls = {**{a: c for a, c in self._controls.items() if c != control}, action: control}
+        self._home.remember("controls", "map", controls)
+        self._controls = controls
         self.request_rebuild_midi_map()
         self._show(f"{control} now means {action}.")
 

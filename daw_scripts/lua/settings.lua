@@ -11,17 +11,27 @@ local settings = {
   heartbeat = own .. "/listening",
 }
 
-function settings.remember(command, options)
-  local packet = osc.encode(command, "", options)
-  files.write(own .. "/" .. command .. ".osc", packet)
-  files.write(own .. "/last.osc", packet)
-end
+local FORMAT = 1
 
 -- The options and the command. `name` is a command, or "last".
 function settings.recall(name)
-  local readable, command, options = pcall(osc.decode, files.read(own .. "/" .. name .. ".osc"))
-  if readable then return options, command end
-  return {}, "draft"
+  local path = own .. "/" .. name .. ".osc"
+  local readable, command, options = pcall(osc.decode, files.read(path))
+  if not readable then return {}, "draft" end
+  if (tonumber(options.file_format) or FORMAT) > FORMAT then
+    error(path .. " is from a later Songbridge; upgrade this one, and run `songbridge install` again.", 0)
+  end
+  options.file_format = nil
+  return options, command
+end
+
+function settings.remember(command, options)
+  local stored = { file_format = FORMAT }
+  for name, value in pairs(options) do stored[name] = stored[name] or value end
+  for _, name in ipairs({ command, "last" }) do
+    settings.recall(name) -- which refuses a later file
+    files.write(own .. "/" .. name .. ".osc", osc.encode(command, "", stored))
+  end
 end
 
 return settings

@@ -14,8 +14,8 @@ from models.files import write_atomically
 from models.music.grid import Floats
 from models.singer.phones import Phone, contexts
 from models.singer.spectrum import BANDS
+from models.versions import FORMAT, check_format
 
-FORMAT_VERSION = "1"
 STATES = 3  # parts of a phone, such as the closure, burst and breath of a t
 SHAPES = 12  # envelopes that describe a phone, evenly spread over its states
 
@@ -28,9 +28,9 @@ class Voice:
     def load(cls, path: Path) -> "Voice":
         try:
             with safe_open(path, "numpy") as file:
-                metadata = file.metadata() or {}
-                if metadata.get("songbridge_voice") != FORMAT_VERSION:
-                    raise ValueError(f"{path.name} is not a voice that this version of Songbridge can read")
+                check_format(found := (file.metadata() or {}).get("songbridge_voice"), path)
+                if found != str(FORMAT):
+                    raise ValueError(f"{path.name} is not a voice; give one that Songbridge has learned")
                 arrays = [file.get_tensor(str(i)).astype(np.float32) for i in range(len(file.keys()))]
         except (OSError, SafetensorError) as error:
             raise ValueError(f"{path} cannot be read as a voice ({error})") from error
@@ -38,7 +38,7 @@ class Voice:
 
     def save(self, path: Path) -> None:
         arrays = [np.ascontiguousarray(array, dtype=np.float16) for layer in self.layers for array in layer]
-        metadata = {"songbridge_voice": FORMAT_VERSION}
+        metadata = {"songbridge_voice": str(FORMAT)}
         write_atomically(path, save({str(i): array for i, array in enumerate(arrays)}, metadata))
 
     @cached_property

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from models.errors import InputError
+from models.errors import InputError, blaming
 from models.form.roles import Role, name_of
 from models.form.sections import Section
 from models.hearing import Heard
@@ -13,6 +13,7 @@ from models.music.midi import Score
 from models.music.swing import Swing
 from models.music.timeline import Bar
 from models.songs.take import Take, lines_of
+from models.versions import check_format, format_in
 
 _NEAR = 0.02  # beats
 
@@ -55,10 +56,12 @@ class Memo(BaseModel):
         """None if there is none, or if the notes, which start at these beats, have been moved since."""
         if not score.memo:
             return None
+        with blaming("melody"):
+            check_format(format_in(score.memo), "it")
         try:
             memo = cls.model_validate_json(score.memo)
         except ValidationError:
-            remedy = "upgrade Songbridge, or export the notes again from your DAW"
+            remedy = "export the notes again from your DAW"
             raise InputError("melody", f"the record of how it was drafted cannot be read; {remedy}") from None
         return memo if 2 * len(memo.openings(starts)) > len(memo.lines) else None
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+import pickle
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Generic, TypeVar, cast
@@ -12,10 +13,11 @@ from torch.optim import Optimizer
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from models.device import fast_precision
-from models.errors import InputError
-from models.files import write_atomically
+from models.errors import InputError, blaming
+from models.files import sweep, write_atomically
 from models.training.files import save_weights
-from models.weights import Storable
+from models.versions import FORMAT, check_format
+from models.weights import Storable, check_weights_format
 
 Model = TypeVar("Model", bound=Storable)
 
@@ -38,6 +40,9 @@ class Run(Generic[Model]):
         self._average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(1 - min(20 / steps, 1))).eval()
         self._optimizers = self._make_optimizers(list(model.parameters()), weight_decay)
         self.step, self._best = 0, math.inf
+        with blaming("out"):
+            check_weights_format(self.weights)
+        sweep(out)
         if self._checkpoint.exists():
             self._resume()
 
@@ -48,7 +53,12 @@ class Run(Generic[Model]):
         return {"optimizer": torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)}
 
     def _resume(self) -> None:
-        state = torch.load(self._checkpoint, map_location=self.device, weights_only=True)
+        try:
+            state = torch.load(self._checkpoint, map_location="cpu", weights_only=True)
+        except (pickle.UnpicklingError, RuntimeError, EOFError, OSError) as error:
+            raise InputError("out", f"{self._checkpoint} cannot be read; choose another folder") from error
+        with blaming("out"):
+            check_format(state.get("format"), self._checkpoint)
         if state["identity"] != self._identity:
             raise InputError("out", f"{self._checkpoint} is from other songs or settings; choose another folder")
         self.model.load_state_dict(state["model"])
@@ -85,6 +95,7 @@ class Run(Generic[Model]):
             self._best = loss
             save_weights(self.averaged, self.weights, self.averaged.metadata())
         state = {
+            "format": FORMAT,
             "identity": self._identity,
             "model": self.model.state_dict(),
             "average": self._average.state_dict(),
