@@ -26,7 +26,7 @@ class Client:
         """The port file outlives a daemon that was killed, so whoever answers there has to name this home."""
         try:
             client = cls(int(settings.port_file.read_text(encoding="utf-8")))
-        except (OSError, ValueError):
+        except (OSError, ValueError, OverflowError):
             return None
         with suppress(OSError, InputError):
             client._send(Message("ping"), "find")

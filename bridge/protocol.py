@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Protocol
 
 from pythonosc.osc_message_builder import build_msg
 from pythonosc.osc_packet import OscPacket, ParseError
 
 from models.errors import InputError
+from models.files import is_disk_full
 
 PREFIX = "/songbridge/"
 MOST_PACKET_BYTES = 4_000_000
@@ -48,6 +50,9 @@ class Message:
 
     @classmethod
     def unwritten(cls, error: OSError) -> "Message":
+        if is_disk_full(error):
+            disk = f"The disk that holds {Path(error.filename).parent}" if error.filename else "A disk"
+            return cls.error(Code.FAILED, f"{disk} is full; free some space there, and try again.")
         return cls.error(Code.FAILED, f"A file could not be written ({error}); check the space and permissions there.")
 
     @classmethod

@@ -68,19 +68,28 @@ def writing_wav(
     kind = "RF64" if 4 * channels * expected > _MOST_WAV_BYTES else "WAV"
 
     def write(samples: Floats) -> int:
-        file.write(samples)
+        with _writing_to(partial):
+            file.write(samples)
         return len(samples)
 
-    try:
-        with (
-            atomically(path) as partial,
-            soundfile.SoundFile(partial, "w", rate, channels, subtype, format=kind) as file,
-        ):
+    with atomically(path) as partial:
+        with _writing_to(partial):
+            file = soundfile.SoundFile(partial, "w", rate, channels, subtype, format=kind)
+        with file:
             if comment:
                 file.comment = comment
             yield write
-    except soundfile.LibsndfileError as error:
-        raise OSError(f"{path}: {error.error_string}") from error
+
+
+@contextmanager
+def _writing_to(path: Path) -> Iterator[None]:
+    """soundfile says only "System error", or asserts that all was written. Writing once more shows the cause."""
+    try:
+        yield
+    except (soundfile.LibsndfileError, AssertionError) as error:
+        with path.open("ab") as file:
+            file.write(bytes(BLOCK))
+        raise OSError(f"{path.parent}: {error!r}") from error
 
 
 def first_sound(path: Path, after: float) -> float:

@@ -1,11 +1,8 @@
 """A real daemon, over real sockets and files."""
 
 import json
-import os
-import shutil
 import socket
 import subprocess
-import time
 import uuid
 from contextlib import closing
 from pathlib import Path
@@ -13,76 +10,18 @@ from pathlib import Path
 import psutil
 import pytest
 import soundfile
-from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import build_msg
 
-from bridge.client import Client
 from bridge.daemon.transports.tcp import Frames
-from bridge.launch import running_daemon
-from bridge.protocol import Message
+from tests.calling import LONG_JOB, Udp, packet, port_of, reply_of
 from tests.making import sung
 from tests.waiting import PATIENCE, eventually, require
-
-LONG_JOB = ("chords", "C G Am F", "bars", "1-900", "takes", 16, "no_lyrics", 1)
-
-
-def port_of(settings):
-    return int(settings.port_file.read_text())
-
-
-def packet(command, job, *arguments):
-    return build_msg(f"/songbridge/{command}", [job, *arguments]).dgram
-
-
-def reply_of(data):
-    message = OscMessage(data)
-    job, *pairs = message.params
-    return {
-        "kind": message.address.removeprefix("/songbridge/"),
-        "id": job,
-        **dict(zip(pairs[::2], pairs[1::2], strict=True)),
-    }
-
-
-class Udp:
-    def __init__(self, settings):
-        self.socket = socket.socket(type=socket.SOCK_DGRAM)
-        self.socket.bind(("127.0.0.1", 0))
-        self.socket.settimeout(PATIENCE)
-        self.daemon = "127.0.0.1", port_of(settings)
-
-    def send(self, *message):
-        self.socket.sendto(packet(*message), self.daemon)
-
-    def until(self, *kinds):
-        replies = [reply_of(self.socket.recv(65535))]
-        while replies[-1]["kind"] not in (*kinds, "error"):
-            replies.append(reply_of(self.socket.recv(65535)))
-        return replies
-
-    def run(self, command, *arguments):
-        self.send(command, uuid.uuid4().hex, *arguments)
-        return self.until("done")
-
-    def close(self):
-        self.socket.close()
 
 
 @pytest.fixture
 def udp(daemon):
     with closing(Udp(daemon)) as client:
         yield client
-
-
-def spooled(settings, name):
-    """The replies to a spooled request, once the last has come."""
-
-    def replies():
-        paths = sorted((settings.spool / "replies").glob(f"{name}.*.osc"), key=lambda path: int(path.suffixes[-2][1:]))
-        found = [reply_of(path.read_bytes()) for path in paths]
-        return found if found and found[-1]["kind"] in ("done", "error", "pong") else None
-
-    return eventually(replies)
 
 
 def test_a_draft_streams_every_melody_before_any_words(udp, song):
@@ -151,25 +90,6 @@ def test_a_web_request_to_the_tcp_port_is_dropped(daemon):
         assert connection.recv(4096) == b""
 
 
-def test_the_spool_waits_for_a_half_written_request(daemon):
-    request = packet("draft", "spooled", "chords", "C | G", "no_lyrics", 1)
-    with (daemon.spool / "requests" / "slow.osc").open("wb", buffering=0) as file:
-        file.write(request[:44])
-        time.sleep(0.2)
-        file.write(request[44:])
-    replies = spooled(daemon, "slow")
-    assert [reply["kind"] for reply in replies if reply["kind"] != "progress"] == ["heard", "take", "take", "done"]
-
-
-def test_a_stale_spool_request_is_not_run(daemon):
-    waiting = daemon.spool / "requests" / "old.tmp"
-    waiting.write_bytes(packet("draft", "old", "chords", "C"))
-    os.utime(waiting, (0, time.time() - 3600))
-    waiting.rename(waiting.with_suffix(".osc"))
-    (reply,) = spooled(daemon, "old")
-    assert (reply["id"], reply["code"]) == ("old", "bad_request")
-
-
 def test_udp_replies_can_go_to_another_port(daemon, udp):
     with closing(Udp(daemon)) as listener:
         udp.send("ping", "hello", "reply_port", listener.socket.getsockname()[1])
@@ -233,36 +153,6 @@ def test_the_daemon_listens_on_loopback_only(daemon):
         (socket.SOCK_STREAM, "127.0.0.1"),
         (socket.SOCK_DGRAM, "127.0.0.1"),
     }
-
-
-def test_a_second_daemon_or_a_taken_port_is_refused(daemon, home, songbridge):
-    assert "already running" in songbridge(daemon, "serve", "--port", 0).stderr
-    assert "choose another with --port" in songbridge(home, "serve", "--port", port_of(daemon)).stderr
-
-
-def test_a_stale_port_file_does_not_lead_to_another_homes_daemon(daemon, home):
-    home.home.mkdir()
-    shutil.copy(daemon.port_file, home.port_file)
-    assert Client.find(home) is None
-
-
-def test_a_killed_worker_fails_its_job_and_is_replaced_and_none_outlives_the_daemon(home):
-    others = psutil.Process().children()
-    with running_daemon(home) as client:
-        (process,) = (child for child in psutil.Process().children() if child not in others)
-
-        def worker():
-            return next(child for child in process.children() if "spawn_main" in " ".join(child.cmdline()))
-
-        replies = client.ask(Message("draft", dict(zip(LONG_JOB[::2], LONG_JOB[1::2], strict=True))))
-        next(replies)
-        time.sleep(0.2)
-        worker().kill()
-        assert list(replies)[-1].values["code"] == "failed"
-        assert list(client.ask(Message("draft", {"chords": "C G", "no_lyrics": True})))[-1].kind == "done"
-        orphan = worker()
-        process.kill()
-        eventually(lambda: not orphan.is_running() or orphan.status() == psutil.STATUS_ZOMBIE)
 
 
 def test_a_take_is_reworked_and_exported_over_osc_with_numbers_as_floats(udp):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from bridge.client import Client
-from bridge.daws.hosts import DAWS
+from bridge.daws.hosts import DAWS, Daw
 from bridge.daws.install import Receipt, is_current, known_folders
 from bridge.daws.version import scripts_version
 from bridge.live.options import LiveOptions
@@ -25,7 +25,11 @@ class Finding(NamedTuple):
 def examine(settings: Settings) -> Iterator[Finding]:
     yield from _daemon_and_midi(settings)
     yield from _models(settings)
-    yield from _scripts(settings)
+    for name, daw in DAWS.items():
+        try:
+            yield from _scripts(name, daw, settings)
+        except InputError as error:
+            yield Finding("FAULT", daw.title, error.problem)
     if settings.partner.exists():
         yield _partner(settings)
 
@@ -45,7 +49,7 @@ def _partner(settings: Settings) -> Finding:
 def _daemon_and_midi(settings: Settings) -> Iterator[Finding]:
     if client := Client.find(settings):
         with closing(client):
-            version, midi = client.pong.get("scripts", client.pong["version"]), str(client.pong.get("midi", "off"))
+            version, midi = client.pong["scripts"], str(client.pong["midi"])
         if version == scripts_version():
             yield Finding("ok", "Daemon", f"{version} is running for {settings.home}")
         else:
@@ -64,11 +68,10 @@ def _daemon_and_midi(settings: Settings) -> Iterator[Finding]:
 
 
 def _models(settings: Settings) -> Iterator[Finding]:
-    from huggingface_hub import try_to_load_from_cache
-
     from bridge.work.engines import acestep_lack
     from models.device import choose_device
     from models.melody.model import MelodyModel
+    from models.pretrained import is_on_disk
     from models.separation.network import Separator
     from models.singer.voices import SHIPPED, find_voice
     from models.songeditor.system import load_songeditor
@@ -90,8 +93,7 @@ def _models(settings: Settings) -> Iterator[Finding]:
         yield Finding("FAULT", "Models", f"{error}; install Songbridge again")
     name = settings.lyrics_model
     try:
-        config = Path(name) / "config.json" if Path(name).is_dir() else try_to_load_from_cache(name, "config.json")
-        if isinstance(config, str | Path) and any(Path(config).parent.glob("*.safetensors")):
+        if is_on_disk(name):
             yield Finding("ok", "Lyrics", f"{name} is on this machine")
         elif Path(name).is_dir():
             raise ValueError
@@ -99,7 +101,7 @@ def _models(settings: Settings) -> Iterator[Finding]:
             yield Finding("note", "Lyrics", f"{name} is not downloaded yet; run `songbridge demo` while online")
     except ValueError:
         yield Finding("FAULT", "Lyrics", f"{name} is not a model; correct SONGBRIDGE_LYRICS_MODEL")
-    if isinstance(try_to_load_from_cache(WHISPER, "model.safetensors"), str):
+    if is_on_disk(WHISPER):
         yield Finding("ok", "Speech", f"{WHISPER} is on this machine")
     else:
         yield Finding("note", "Speech", f"{WHISPER} is not downloaded yet; run `songbridge edit` once while online")
@@ -113,16 +115,15 @@ def _models(settings: Settings) -> Iterator[Finding]:
         yield Finding("FAULT", "Device", f"{error} in SONGBRIDGE_DEVICE")
 
 
-def _scripts(settings: Settings) -> Iterator[Finding]:
-    for name, daw in DAWS.items():
-        command, folders = f"`songbridge install {name}`", known_folders(name, settings)
-        if not folders:
-            yield Finding("note", daw.title, f"it was not found; if you have it, run {command} with --folder")
-        for folder in folders:
-            if not Receipt.read(daw, folder).digests:
-                yield Finding("note", daw.title, f"{folder} has no scripts; run {command}")
-            elif is_current(name, settings, folder):
-                yield Finding("ok", daw.title, f"the scripts in {folder} are up to date")
-            else:
-                fault = f"the scripts in {folder} are incomplete, or for another version or other settings"
-                yield Finding("FAULT", daw.title, f"{fault}; run {command}")
+def _scripts(name: str, daw: Daw, settings: Settings) -> Iterator[Finding]:
+    command, folders = f"`songbridge install {name}`", known_folders(name, settings)
+    if not folders:
+        yield Finding("note", daw.title, f"it was not found; if you have it, run {command} with --folder")
+    for folder in folders:
+        if not Receipt.read(daw, folder).digests:
+            yield Finding("note", daw.title, f"{folder} has no scripts; run {command}")
+        elif is_current(name, settings, folder):
+            yield Finding("ok", daw.title, f"the scripts in {folder} are up to date")
+        else:
+            fault = f"the scripts in {folder} are incomplete, or for another version or other settings"
+            yield Finding("FAULT", daw.title, f"{fault}; run {command}")

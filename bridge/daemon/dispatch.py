@@ -59,6 +59,8 @@ class Dispatcher:
             self._act(message, job, caller)
         except InputError as error:
             caller.send(Message.refusal(error).encode(job))
+        except OSError as error:
+            caller.send(Message.unwritten(error).encode(job))
         except Exception as error:
             log.exception("A request could not be handled")
             caller.send(Message.crash(error).encode(job))

@@ -21,7 +21,7 @@ from bridge.panel.door import Door
 from bridge.settings import HOST, Settings
 from bridge.studio import Sharing
 from models.errors import InputError
-from models.files import write_atomically
+from models.files import sweep, write_atomically
 
 
 def serve(settings: Settings, ports: Sequence[int], sharing: Sharing | None, announce: Callable[[str], None]) -> None:
@@ -32,6 +32,8 @@ def serve(settings: Settings, ports: Sequence[int], sharing: Sharing | None, ann
             cleanup.enter_context(FileLock(settings.lock, blocking=False))
         except Timeout:
             raise InputError("serve", f"a daemon is already running for {settings.home}; use that one") from None
+        settings.port_file.unlink(missing_ok=True)  # of one that was killed
+        sweep(settings.home)
         stream, datagrams = (cleanup.enter_context(bound) for bound in _bind(ports))
         cleanup.callback(settings.port_file.unlink, missing_ok=True)
         with suppress(KeyboardInterrupt, asyncio.CancelledError):
