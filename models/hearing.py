@@ -11,7 +11,7 @@ from models.form.sections import names_in, parse_sections
 from models.lyrics.sheet import Stanza
 from models.music.accompaniment import Accompaniment
 from models.music.chart import Chart, lay_out, parse_chart, parse_keys
-from models.music.midi import Score, Track
+from models.music.midi import MAX_BARS, Score, Track, check_extent
 from models.music.swing import hear_swing
 from models.music.timeline import Bar
 from models.music.tracks import choose_tracks, is_unpitched, numbered, sounding_notes
@@ -45,6 +45,8 @@ def hear(
 
     With no bars asked for, they are all that sound, or as many as the stanzas need.
     """
+    if bars:
+        check_bars(*bars)
     with blaming("key"):
         keys = parse_keys(key) if key else None
     with blaming("chords"):
@@ -75,6 +77,9 @@ def hear(
     if stanzas and not names:
         default = default[: bars_for(stanzas, default[0], timeline)]
     asked = _checked(available, bars, default, chart if bars or not stanzas else [])
+    if not score.tracks:
+        with blaming("bars", "the song"):
+            check_extent(timeline, asked[-1].end)
 
     swing = hear_swing([note for track in score.tracks for note in track.notes], asked)
     if score.tracks:
@@ -96,6 +101,13 @@ def hear(
     return Heard(accompaniment, asked, score.resolution, used, left_out, playing, form)
 
 
+def check_bars(first: int, last: int) -> None:
+    if last - first >= MOST_BARS:
+        raise InputError("bars", f"one job covers at most {MOST_BARS:,} bars; ask for fewer")
+    if last > MAX_BARS:
+        raise InputError("bars", f"a song has at most {MAX_BARS:,} bars; ask for earlier ones")
+
+
 def _checked(available: list[Bar], bars: tuple[int, int] | None, default: list[Bar], chart: Chart) -> list[Bar]:
     if bars and bars[1] > len(available):
         have = f"{len(available)} bar{'s' * (len(available) > 1)}"
@@ -103,8 +115,7 @@ def _checked(available: list[Bar], bars: tuple[int, int] | None, default: list[B
             "bars", f"the accompaniment has only {have}, so it is too short; ask for bars within 1-{len(available)}"
         )
     asked = available[bars[0] - 1 : bars[1]] if bars else default
-    if len(asked) > MOST_BARS:
-        raise InputError("bars", f"one draft covers at most {MOST_BARS} bars; ask for fewer")
+    check_bars(asked[0].number, asked[-1].number)
     if any(bar.end - bar.start > LONGEST_BAR for bar in asked):
         raise InputError("bars", f"some last over {LONGEST_BAR} beats; set the meter that the music is felt in")
     if len(chart) > len(asked):

@@ -20,13 +20,17 @@ MOST_MINUTES = 15
 _GAP = 0.12  # seconds between sung notes that are only a consonant or a glide
 
 
+def check_duration(option: str, seconds: float) -> None:
+    if seconds > 60 * MOST_MINUTES:
+        raise InputError(option, f"it is longer than {MOST_MINUTES} minutes; use a part of it")
+
+
 def score_of_recording(
     recording: Recording, as_melody: bool, pulse: Pulse = None, seconds: tuple[float, float] | None = None
 ) -> Score:
     """On the recording's own timeline, though only some `seconds` of it are heard."""
     start, end = seconds or (0, recording.length / recording.rate)
-    if end - start > 60 * MOST_MINUTES:
-        raise InputError(recording.option, f"it is longer than {MOST_MINUTES} minutes; use a part of it")
+    check_duration(recording.option, end - start)
     speech = recording.speech(start, end)
     if power(speech) < SILENT:
         raise InputError(recording.option, "it is silent; check that the right tracks were exported")

@@ -106,7 +106,7 @@ def test_tracks_are_chosen_by_number_or_name(choice):
     ("offsets", "expected"),
     [
         ((0, 2 / 3), Swing(1, 2 / 3)),
-        ((0, 0.3, 0.5, 0.8), Swing(0.5, pytest.approx(0.6))),
+        ((0, 0.3, 0.5, 0.8), Swing(0.5, 0.6)),
         ((0, 0.5), None),
         ((0, 0.75), None),
         ((0, 0.25, 0.5, 0.75), None),
@@ -116,7 +116,7 @@ def test_tracks_are_chosen_by_number_or_name(choice):
 )
 def test_swing_is_heard_in_the_drums(offsets, expected):
     hats = Track("Drums", 9, notes=[Note(b + o, b + o + 0.1, 42) for b in range(32) for o in offsets])
-    assert hear(score_of(comping(LOOP), hats)).accompaniment.swing == expected
+    assert str(hear(score_of(comping(LOOP), hats)).accompaniment.swing) == str(expected)
 
 
 @pytest.mark.parametrize(

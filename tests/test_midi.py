@@ -1,5 +1,3 @@
-from contextlib import suppress
-
 import mido
 import pytest
 from hypothesis import given
@@ -10,6 +8,7 @@ from models.music.grid import Grid, Strength
 from models.music.midi import Score, Track, midi_bytes, parse_midi
 from models.music.notes import Note
 from models.music.timeline import Meter, Tempo, Timeline
+from tests.fuzzing import meta, smf
 from tests.making import comping, note_events, raw_midi
 
 
@@ -61,29 +60,29 @@ def test_a_malformed_key_signature_is_passed_over():
     assert len(parse_midi(data.replace(b"\x59\x02\x02\x00", b"\x59\x02\x02\xff")).tracks[0].notes) == 4
 
 
+def test_what_a_reader_need_not_understand_is_passed_over():
+    odd = [meta(0x54, b"\xff"), meta(0x60, b"?"), b"\xf0\x02\x7e\xf7", b"\xf8", b"\xf2\0\0", b"\xd0\x10"]
+    data = smf([*((0, event) for event in odd), (0, b"\x90\x3c\xff"), (1, meta(1, b"a")), (1, b"\x3c\0")])
+    with_another_chunk = data[:14] + b"XFIH\0\0\0\2hi" + data[14:] + b"padding"
+    assert parse_midi(with_another_chunk).tracks[0].notes == [Note(0, 1, 60, 127)]
+
+
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
         (b"RIFF....WAVEfmt ", "not a MIDI file"),
         (demo_accompaniment()[:200], "damaged"),
+        (smf([(0, b"\x3c\x40")]), "damaged"),
+        (smf([(0, meta(0x51, b"\7"))]), "damaged"),
         (raw_midi([]), "no notes"),
         (raw_midi(note_events(comping("C")), kind=2), "type 0 or 1"),
         (raw_midi(note_events([Note(0, 30_000, 60)])), "limit"),
     ],
-    ids=["audio", "cut short", "empty", "type 2", "too long"],
+    ids=["audio", "cut short", "no status", "half a tempo", "empty", "type 2", "too long"],
 )
 def test_an_unusable_file_is_refused_with_its_cause(data, cause):
     with pytest.raises(ValueError, match=cause):
         parse_midi(data)
-
-
-@given(st.lists(st.tuples(st.integers(0, 300), st.integers(0, 255)), min_size=1, max_size=6))
-def test_a_damaged_file_is_read_or_refused_but_never_crashes(damage):
-    data = bytearray(demo_accompaniment())
-    for place, value in damage:
-        data[place] = value
-    with suppress(ValueError):
-        assert parse_midi(bytes(data)).tracks
 
 
 @given(

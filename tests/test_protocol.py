@@ -91,11 +91,3 @@ def test_notes_and_the_tempo_map_can_be_sent_as_text():
 def test_wrong_inline_music_is_refused(parse, typed):
     with pytest.raises(ValueError, match=r"like|from 10"):
         parse(typed)
-
-
-@given(st.dictionaries(st.sampled_from(list(DraftRequest.model_fields)), values, max_size=3))
-def test_any_values_make_a_request_or_a_named_refusal(options):
-    try:
-        assert DraftRequest.parse({"chords": "C", **options}).takes >= 1
-    except InputError as error:
-        assert error.field in DraftRequest.model_fields

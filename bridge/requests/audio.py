@@ -5,6 +5,8 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import AfterValidator, model_validator
 
 from bridge.requests.notes import (
+    LONGEST_CHART,
+    LONGEST_MAP,
     MOST_LYRIC_CHARACTERS,
     Composing,
     OtherFormats,
@@ -25,6 +27,11 @@ from models.errors import InputError
 SHORTEST_REGION, LONGEST_REGION = 0.1, 300  # seconds
 _ONLY_STEMS = ("range", "chords", "soundfont", "melody_model")
 _NOTES = (*_ONLY_STEMS, "formats", "expression", "density", "syncopation", "adventurousness")
+
+
+def check_region(start: float, end: float, field: str) -> None:
+    if not SHORTEST_REGION <= round(end - start, 6) <= LONGEST_REGION:
+        raise InputError(field, f"a region lasts from {SHORTEST_REGION} to {LONGEST_REGION} seconds")
 
 
 class EngineRequest(Takes):
@@ -97,8 +104,7 @@ class RegionRequest(AudioRequest, TimedRequest):
             raise InputError("start" if self.start is None else "end", "it is missing; give the region in seconds")
         if self.end <= self.start:
             raise InputError("end", f"it is not after the start, {self.start:g} s; give the earlier time as the start")
-        if not SHORTEST_REGION <= round(self.end - self.start, 6) <= LONGEST_REGION:
-            raise InputError("end", f"a region lasts from {SHORTEST_REGION} to {LONGEST_REGION} seconds")
+        check_region(self.start, self.end, "end")
         return self
 
 
@@ -152,13 +158,19 @@ class ComposeRequest(EngineRequest, OwnWords, OwnPulse, OwnHarmony, Composing, P
 
     lyrics: FullPath | None = option(None, "LYRICS", "a text file with one sung line a row")
     tempo: str | None = option(
-        None, "BPM", "the tempo, with changes by beat (96, 32: 120; default: picked by the seed)"
+        None,
+        "BPM",
+        "the tempo, with changes by beat (96, 32: 120; default: picked by the seed)",
+        max_length=LONGEST_MAP,
     )
     key: str | None = option(
         None, "KEY", "the key, with changes by bar (Am, 17: C; default: picked by the seed)", max_length=2000
     )
     chords: str | None = option(
-        None, "CHART", "up to 8 bars for every section (Am | F | C G), or more for the whole song", max_length=50_000
+        None,
+        "CHART",
+        "up to 8 bars for every section (Am | F | C G), or more for the whole song",
+        max_length=LONGEST_CHART,
     )
     range: PitchRange | None = option(None, "A3-E5", "the notes to sing, or a voice type (default: the voice's)")
     voice: BySection = option({}, "NAME", "a voice as for `sing`, or one for each section (low, chorus: high)")

@@ -20,7 +20,9 @@ from bridge.requests.options import (
 )
 from models.errors import InputError
 
-MOST_LYRIC_CHARACTERS = 50_000
+MOST_LYRIC_CHARACTERS = LONGEST_CHART = 50_000
+LONGEST_MAP = 200_000  # characters of tempos or meters
+_SELECTION, _LONGEST_SELECTION = "what a DAW script captured, as JSON", 8_000_000
 _FORMATS = "musicxml, ustx, lrc, synthv and vocaloid, with commas between, or all"
 _AMOUNT = "low, medium, high, or 0 to 1"
 
@@ -38,19 +40,28 @@ class Request(Options):
         return path
 
 
-class SavingRequest(Request):
-    out: FullPath | None = option(None, "DIR", "a folder to copy the results into, beside any that are there")
+class OwnMedia(Options):
     media: FullPath | None = option(None, None, "the project's folder for the clips of a selection")
+
+
+class OwnRate(Options):
+    sample_rate: int = option(48_000, "HZ", "the session's sample rate, from 16000 to 192000", ge=16_000, le=192_000)
+
+
+class SavingRequest(Request, OwnMedia):
+    out: FullPath | None = option(None, "DIR", "a folder to copy the results into, beside any that are there")
     no_clips: bool = option(False, None, "make no clips for a selection")
 
 
 class OwnPulse(Options):
-    tempo: str | None = option(None, "BPM", "the tempo, unless a MIDI file has it, with changes by beat (96, 32: 120)")
-    meter: str | None = option(None, "METER", "the meter, likewise (4/4, 32: 3/4)")
+    tempo: str | None = option(
+        None, "BPM", "the tempo, unless a MIDI file has it, with changes by beat (96, 32: 120)", max_length=LONGEST_MAP
+    )
+    meter: str | None = option(None, "METER", "the meter, likewise (4/4, 32: 3/4)", max_length=LONGEST_MAP)
 
 
 class TimedRequest(Request, OwnPulse):
-    selection: str | None = option(None, None, "what a DAW script captured, as JSON")
+    selection: str | None = option(None, None, _SELECTION, max_length=_LONGEST_SELECTION)
 
     @model_validator(mode="after")
     def _has_one_timeline(self) -> Self:
@@ -91,7 +102,7 @@ class OwnHarmony(Options):
         None,
         "CHART",
         "chords from the first asked or sung bar on (Am | F | C G); ? keeps a bar as heard",
-        max_length=50_000,
+        max_length=LONGEST_CHART,
     )
 
 
@@ -119,11 +130,10 @@ class Takes(SavingRequest):
     seed: int | None = option(None, "N", "a whole number from 0 that makes the result repeatable", ge=0, lt=2**63)
 
 
-class Performing(Options):
+class Performing(OwnRate):
     expression: float = option(
         1, "AMOUNT", "how much glide, vibrato, swell and breath, from 0 for none to 2", ge=0, le=2
     )
-    sample_rate: int = option(48_000, "HZ", "the session's sample rate, from 16000 to 192000", ge=16_000, le=192_000)
 
 
 class TakesRequest(Takes, MidiRequest, Performing):
@@ -142,9 +152,7 @@ class Theme(Options):
     rhyme: Annotated[str, AfterValidator(parse_rhyme)] = option(
         "AABB", "SCHEME", "the rhyme scheme; X marks a free line"
     )
-    avoid: Names = option(
-        [], "WORDS", "words to leave out, in any of their forms, with commas between", max_length=1000
-    )
+    avoid: Names = option([], "WORDS", "words to leave out, in any of their forms, with commas between")
     effort: int = option(1, "N", "how widely to search for words, from 1 to 4; more is slower", ge=1, le=4)
     lyrics_model: str | None = option(None, "NAME", "a causal language model, by Hugging Face name or folder")
 
@@ -168,9 +176,7 @@ class WritingRequest(GuideRequest, Theme):
 
 
 class Locks(Options):
-    lock: Names = option(
-        [], "LIST", "words, and lines by number, to keep as they are (porch light, 3)", max_length=1000
-    )
+    lock: Names = option([], "LIST", "words, and lines by number, to keep as they are (porch light, 3)")
 
 
 class OwnWords(Options):
@@ -312,7 +318,7 @@ class ExportRequest(SavingRequest, BackedMelody, OwnWords):
     title: str | None = option(None, "TEXT", "the song's title (default: its first line)", max_length=200)
 
 
-class PlaceRequest(Request):
+class PlaceRequest(Request, OwnMedia, OwnRate):
     """Give a take of the library to a DAW script, as clips on the timeline of its selection."""
 
     command = "place"
@@ -320,6 +326,4 @@ class PlaceRequest(Request):
 
     folder: FullPath = option(..., None, "the folder of the take's job")
     take: int = option(1, None, "the take's number", ge=1)
-    selection: str = option(..., None, "what a DAW script captured, as JSON")
-    media: FullPath | None = option(None, None, "the project's folder for the clips")
-    sample_rate: int = option(48_000, None, "the session's sample rate, from 16000 to 192000", ge=16_000, le=192_000)
+    selection: str = option(..., None, _SELECTION, max_length=_LONGEST_SELECTION)

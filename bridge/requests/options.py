@@ -16,7 +16,7 @@ from models.music.notes import parse_pitch
 from models.music.timeline import Meter
 
 _PATHS = ("accompaniment", "melody", "audio", "vocal", "lyrics", "melody_model", "soundfont", "out", "reference")
-_DASH = r"\s*(?:[-–—:]|\.\.|to)\s*"
+_DASH = r"(?:[-–—:]|\.\.|to)"
 _SINGABLE = range(36, 97)  # C2 to C7
 VOICE_TYPES = {
     "soprano": "C4-A5", "mezzo": "A3-F5", "alto": "G3-D5", "tenor": "C3-A4", "baritone": "A2-F4", "bass": "E2-D4",
@@ -28,15 +28,16 @@ FORMATS = {
     "synthv": ".synthv.mid",
     "vocaloid": ".vocaloid.mid",
 }
-_MOST_LINES = _LONGEST_LIST = 10_000
+_MOST_LINES = 10_000
+_LONGEST_VALUE, _LONGEST_FILE_NAME = 10_000, 255  # characters
 AMOUNTS = {"low": 0.15, "medium": 0.5, "high": 0.85}
 
 
 def parse_bars(value: object) -> tuple[int, int]:
     text = f"{value:g}" if isinstance(value, float) else str(value).strip()
-    match = re.fullmatch(rf"(\d{{1,5}})(?:{_DASH}(\d{{1,5}}))?", text)
+    match = re.fullmatch(rf"(\d{{1,5}})(?:\s*{_DASH}\s*(\d{{1,5}}))?", text)
     if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]):
-        raise ValueError(f"{text!r} is not a span of bars; count from 1 and give the first and last, like 9-16")
+        raise ValueError(f"{text!r:.80} is not a span of bars; count from 1 and give the first and last, like 9-16")
     return int(match[1]), int(match[2] or match[1])
 
 
@@ -45,10 +46,10 @@ def parse_voice_range(value: object) -> tuple[int, int]:
     ends = re.split(_DASH, VOICE_TYPES.get(re.sub("(?<=mezzo)[- ]?soprano|^contr", "", text.lower()), text))
     if len(ends) != 2:
         remedy = f"give the lowest and highest notes, like A3-E5, or one of {', '.join(VOICE_TYPES)}"
-        raise ValueError(f"{value!r} is not a range; {remedy}")
-    lowest, highest = map(parse_pitch, ends)
+        raise ValueError(f"{value!r:.80} is not a range; {remedy}")
+    lowest, highest = (parse_pitch(end.strip()) for end in ends)
     if lowest not in _SINGABLE or highest not in _SINGABLE or highest - lowest < 5:
-        raise ValueError(f"{value!r} must rise by at least a fourth, within C2-C7, like A3-E5")
+        raise ValueError(f"{value!r:.80} must rise by at least a fourth, within C2-C7, like A3-E5")
     return lowest, highest
 
 
@@ -56,7 +57,7 @@ def parse_lines(value: object) -> list[int]:
     try:
         spans = list(map(parse_bars, [value] if isinstance(value, float) else parse_names(value)))
     except ValueError:
-        raise ValueError(f"{value!r} does not number lines; count from 1, like 2 or 1,3-4") from None
+        raise ValueError(f"{value!r:.80} does not number lines; count from 1, like 2 or 1,3-4") from None
     if sum(last - first + 1 for first, last in spans) > _MOST_LINES:
         raise ValueError(f"a melody has at most {_MOST_LINES:,} lines")
     return sorted({line for first, last in spans for line in range(first, last + 1)})
@@ -74,13 +75,13 @@ def _amount(value: object) -> float:
     number = re.fullmatch(r"(\d{1,3}(?:[.,]\d*)?|\.\d+) ?(%?)", text)
     amount = float(number[1].replace(",", ".")) / (100 if number[2] else 1) if number else AMOUNTS.get(text)
     if amount is None or amount > 1:
-        raise ValueError(f"{value!r} is not an amount; give low, medium or high, 0 to 1, or a percentage like 30%")
+        raise ValueError(f"{value!r:.80} is not an amount; give low, medium or high, 0 to 1, or a percentage like 30%")
     return amount
 
 
 def parse_rhyme(value: str) -> str:
     if not re.fullmatch("[A-Za-z]{1,16}", value):
-        raise ValueError(f"{value!r} is not a rhyme scheme; write it like AABB, ABAB or XAXA, or X for none")
+        raise ValueError(f"{value!r:.80} is not a rhyme scheme; write it like AABB, ABAB or XAXA, or X for none")
     return "X" if value.lower() == "none" else value.upper()
 
 
@@ -95,7 +96,7 @@ def _seconds(value: object) -> float:
     text = f"{value:f}" if isinstance(value, float) else str(value).strip()
     match = re.fullmatch(r"(?:(?:(\d{1,2}):)?(\d{1,3}):)?(\d{1,6}(?:[.,]\d*)?|\.\d+) ?s?", text)
     if not match:
-        raise ValueError(f"{text!r} is not a time; give seconds from the start, like 72.5 or 1:12.5")
+        raise ValueError(f"{text!r:.80} is not a time; give seconds from the start, like 72.5 or 1:12.5")
     return 3600 * int(match[1] or 0) + 60 * int(match[2] or 0) + float(match[3].replace(",", "."))
 
 
@@ -144,7 +145,7 @@ def _choices(text: str) -> list[tuple[str, str]]:
 def parse_by_section(value: object) -> dict[str, str]:
     """The choice for any other section is under ""."""
     choices = [(name.lower(), own.strip()) for name, own in _choices(str(value))]
-    if len(str(value)) > _LONGEST_LIST or len(dict(choices)) < len(choices) or not all(own for _, own in choices):
+    if len(dict(choices)) < len(choices) or not all(own for _, own in choices):
         raise ValueError("give one choice for the song, then one for each section that differs (low, chorus: high)")
     return dict(choices)
 
@@ -152,6 +153,8 @@ def parse_by_section(value: object) -> dict[str, str]:
 def _absolute(path: Path) -> Path:
     if not path.is_absolute():
         raise ValueError(f"{str(path)[:80]!r} is not a full path; the daemon does not know the caller's folder")
+    if max(map(len, path.parts)) > _LONGEST_FILE_NAME:
+        raise ValueError(f"a name in it has over {_LONGEST_FILE_NAME} characters; check the path")
     return path
 
 
@@ -189,6 +192,8 @@ class Options(BaseModel):
     def parse(cls, options: Mapping[str, object]) -> Self:
         """Raises InputError. An empty value, as a dialog's empty box gives, leaves its option unset."""
         given = {name.replace("-", "_"): value for name, value in options.items() if value not in ("", None)}
+        for name, value in given.items():
+            cls._check(name, value)
         try:
             parsed = cls.model_validate(given)
         except ValidationError as error:
@@ -197,14 +202,21 @@ class Options(BaseModel):
             parsed._given = given
             return parsed
         name = str(fault["loc"][0])
-        if fault["type"] == "extra_forbidden":
-            near = difflib.get_close_matches(name, cls.model_fields, n=1)
-            remedy = f"did you mean {near[0]}?" if near else f"it takes {', '.join(cls.model_fields)}"
-            raise InputError(name, f"{cls.command} has no such option; {remedy}")
         if fault["type"] == "value_error":
             hint = "; send the words themselves as lyrics_text" if name == "lyrics" else ""
             raise InputError(name, f"{fault['ctx']['error']}{hint}")
         raise InputError(name, f"{fault['msg'].lower()}; this option is {cls.model_fields[name].description}")
+
+    @classmethod
+    def _check(cls, name: str, value: object) -> None:
+        """Before any parser reads the value, since the daemon answers nothing else meanwhile."""
+        if name not in cls.model_fields:
+            near = difflib.get_close_matches(name[:80], cls.model_fields, n=1)
+            remedy = f"did you mean {near[0]}?" if near else f"it takes {', '.join(cls.model_fields)}"
+            raise InputError(name[:80], f"{cls.command} has no such option; {remedy}")
+        own = (rule.max_length for rule in cls.model_fields[name].metadata if hasattr(rule, "max_length"))
+        if isinstance(value, str) and len(value) > (longest := next(own, _LONGEST_VALUE)):
+            raise InputError(name, f"it may have at most {longest:,} characters; shorten it")
 
     def _at_most_one(self, *names: str) -> None:
         given = [name for name in names if getattr(self, name, None)]

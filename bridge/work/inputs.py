@@ -9,13 +9,16 @@ from bridge.requests.notes import MOST_LYRIC_CHARACTERS, MidiRequest, OwnMelody,
 from bridge.requests.options import is_audio
 from models.errors import InputError, blaming
 from models.lyrics.english import is_foreign
-from models.lyrics.sheet import Stanza, TypedLine, read_stanzas
+from models.lyrics.sheet import Stanza, TypedLine, read_sheet, read_stanzas
 from models.music.inline import parse_meters, parse_notes, parse_tempos
 from models.music.midi import Score, Track, parse_midi, within_limits
 from models.music.selection import Selection
 from models.music.timeline import Pulse, Timeline
 
 MOST_MIDI_BYTES = 4_000_000
+_MOST_LYRIC_BYTES = 4 * (MOST_LYRIC_CHARACTERS + 1)  # in UTF-8, with its mark
+_TOO_MUCH_MIDI = f"is larger than the limit of {MOST_MIDI_BYTES:,} bytes; use a part of it"
+_TOO_MANY_WORDS = f"has over {MOST_LYRIC_CHARACTERS:,} characters; use a part of the words"
 _KEY_CONTEXT = 20  # seconds of audio to each side of a selection
 
 Notify = Callable[[Sequence[str]], None]
@@ -52,7 +55,7 @@ def score_in(path: Path, option: str, as_melody: bool, pulse: Pulse = None) -> S
     """Of a MIDI file, or of a recording."""
     if not is_audio(path):
         with blaming(option, path.name):
-            return _parse_midi(_read(path, MOST_MIDI_BYTES))
+            return _parse_midi(_read(path, MOST_MIDI_BYTES, _TOO_MUCH_MIDI))
     # Imported here because only audio needs SciPy and ONNX.
     from models.recording import Piece, playing
     from models.transcribing import score_of_recording
@@ -87,8 +90,7 @@ def score_of(selection: Selection, as_melody: bool) -> Score:
 
 def read_pulse(request: TimedRequest) -> Pulse:
     if selection := read_selection(request):
-        with blaming("selection", "it"):
-            return selection.timeline
+        return selection.timeline
     timeline = typed_timeline(request)
     return timeline if request.tempo else timeline.meters[0] if request.meter else None
 
@@ -116,7 +118,8 @@ def read_lyrics(request: OwnWords, notify: Notify) -> list[TypedLine]:
 def read_lyrics_file(path: Path) -> str:
     with blaming("lyrics", path.name):
         try:
-            text = _read(path, MOST_LYRIC_CHARACTERS).decode("utf-8-sig")
+            data = _read(path, _MOST_LYRIC_BYTES, _TOO_MANY_WORDS)
+            text = _within_limit(data.decode("utf-8-sig").replace("\r\n", "\n"))
         except UnicodeDecodeError:
             raise ValueError("is not plain UTF-8 text; save it again with that encoding") from None
     if text.startswith("{\\rtf") or "\0" in text:
@@ -124,12 +127,26 @@ def read_lyrics_file(path: Path) -> str:
     return text
 
 
-def _read(path: Path, most_bytes: int) -> bytes:
+def read_clip_words(request: TimedRequest) -> list[TypedLine]:
+    """Those that a host with no lyric events keeps in the names of the melody's clips."""
+    selection = read_selection(request)
+    with blaming("selection", "the text of its clips"):
+        text = _within_limit(selection.parted()[0].words) if selection else ""
+    return read_sheet(text) if any(map(str.isalnum, text)) else []
+
+
+def _within_limit(words: str) -> str:
+    if len(words) > MOST_LYRIC_CHARACTERS:
+        raise ValueError(_TOO_MANY_WORDS)
+    return words
+
+
+def _read(path: Path, most_bytes: int, too_large: str) -> bytes:
     try:
         if not path.is_file():
             raise ValueError(f"is not a file in {path.parent}; check the path")
         if path.stat().st_size > most_bytes:
-            raise ValueError(f"is larger than the limit of {most_bytes:,} bytes; use a part of it")
+            raise ValueError(too_large)
         return path.read_bytes()
     except OSError as error:
         raise ValueError(f"cannot be read ({error.strerror}); check the path and its permissions") from error

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bridge.requests.notes import BackedMelody, OwnMelody
 from bridge.requests.options import is_audio
-from bridge.work.inputs import read_lyrics_file, read_score, read_selection, score_in, score_of
+from bridge.work.inputs import read_clip_words, read_lyrics_file, read_score, read_selection, score_in, score_of
 from models.errors import InputError
 from models.hearing import Heard
 from models.lyrics.sheet import TypedLine, read_sheet
@@ -28,9 +28,9 @@ class Given:
 def melody_in(
     request: OwnMelody, score: Score, with_words: bool = True, typed: list[TypedLine] | None = None
 ) -> Existing:
-    selection, sheet = read_selection(request), []
-    if not typed and selection and any(map(str.isalnum, words := selection.parted()[0].words)) and with_words:
-        typed = read_sheet(words)
+    sheet = []
+    if with_words and not typed:
+        typed = read_clip_words(request)
     if request.melody and with_words:
         with suppress(InputError):  # the text beside it counts only if it has the melody's own words
             sheet = read_sheet(read_lyrics_file(request.melody.with_suffix(".txt")))

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from bridge.requests.audio import LONGEST_REGION, SHORTEST_REGION, RegionRequest
+from bridge.requests.audio import RegionRequest, check_region
 from bridge.work.inputs import read_selection
 from models.editing.region import Region
 from models.errors import InputError
@@ -32,8 +32,7 @@ class Place:
                 selection = selection.model_copy(update={"start": beat(start), "end": beat(end)})
             else:
                 start, end = selection.seconds_selected
-            if not SHORTEST_REGION <= round(end - start, 6) <= LONGEST_REGION:
-                raise InputError("selection", f"a region lasts from {SHORTEST_REGION} to {LONGEST_REGION} seconds")
+            check_region(start, end, "selection")
             recording = files.enter_context(playing("selection", chosen_pieces(selection, start, end)))
         assert recording
         return cls(recording, Region.of(recording, start, end), selection, named("vocal"), named("accompaniment"))

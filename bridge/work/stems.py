@@ -21,8 +21,8 @@ def chosen_split(request: AudioRequest, settings: Settings, reporter: Reporter) 
 def separate_stems(request: SeparateRequest, settings: Settings, reporter: Reporter) -> dict[str, Value]:
     """Returns what the final reply reports."""
     assert request.audio
-    split = chosen_split(request, settings, reporter)
     with blaming("audio", request.audio.name), open_recording(request.audio) as recording:
+        split = chosen_split(request, settings, reporter)
         folder = JobFolder(settings.takes, request, {})
         vocal, accompaniment = (folder.stem(name) for name in STEMS)
         separate(recording, split, vocal, accompaniment, reporter.part(0, 1, "Separating the vocal"))

@@ -1,6 +1,5 @@
 """What every job that makes takes does: keep a folder, announce each stage and sing. It needs no torch."""
 
-import re
 import secrets
 from collections.abc import Callable, Sequence
 
@@ -9,10 +8,9 @@ from bridge.library import JobFolder
 from bridge.protocol import Message, Value
 from bridge.requests.notes import SingRequest, Takes, TakesRequest
 from bridge.settings import Settings
-from bridge.work.inputs import read_lyrics, read_score, read_selection
+from bridge.work.inputs import read_clip_words, read_lyrics, read_score, read_selection
 from bridge.work.reporting import Reporter
 from models.lyrics.setting import SetLine
-from models.lyrics.sheet import read_sheet
 from models.lyrics.underlay import underlay
 from models.music.timeline import Timeline
 from models.music.vocal import VocalPart
@@ -20,7 +18,7 @@ from models.singer.memory import PhraseMemory
 from models.singer.performance import Delivery
 from models.singer.voice import Voice
 from models.singer.voices import SHIPPED, find_voice, suited_to
-from models.singing import check_length, sing
+from models.singing import check_length, sing, singable_phrases
 
 
 def seed_of(request: Takes) -> int:
@@ -90,12 +88,11 @@ def sing_takes(request: SingRequest, settings: Settings, reporter: Reporter) -> 
     # The seed is not left to chance, so that lines which have not changed sound as they did.
     seed = request.seed or 0
     job = TakesJob(request, settings, reporter, seed)
-    score, typed = read_score(request), read_lyrics(request, reporter.notify)
-    if not typed and (selection := read_selection(request)) and re.search(r"\w", selection.words):
-        typed = read_sheet(selection.words)
+    score, typed = read_score(request), read_lyrics(request, reporter.notify) or read_clip_words(request)
     part = VocalPart.of(score, request.tracks)
     check_length(score.timeline, part.notes[-1].end, request.subject, "sing a part of it")
     words = underlay(part, score.timeline, typed)
+    singable_phrases(words.lines, score.timeline)  # so that a refusal leaves no folder
     reporter.notify(words.notices)
     job.choose_voice([note.pitch for note in part.notes])
     job.expect_notes(score.timeline, part.notes[0].start, part.notes[-1].end)

@@ -50,7 +50,9 @@ def find_sections(likeness: Likeness, bars: Sequence[Bar], may_rest: bool) -> li
 def _cut(likeness: Likeness) -> list[_Piece]:
     """Into pieces of likely lengths, that start where the playing changes and that come again elsewhere."""
     total = len(likeness.chords)
-    repeats = {count: _best_repeats(likeness, count) for count in _LENGTH_COSTS if count <= total}
+    both = np.column_stack([(1 - _PLAYING_SHARE) ** 0.5 * likeness.chords, _PLAYING_SHARE**0.5 * likeness.playing])
+    by_lag = {lag: np.einsum("ij,ij->i", both[lag:], both[:-lag]) for lag in range(4, min(total, _REACH))}
+    repeats = {count: _best_repeats(by_lag, total, count) for count in _LENGTH_COSTS if count <= total}
     best: list[tuple[float, int]] = [(0.0, 0)]
     for stop in range(1, total + 1):
         options = []
@@ -66,12 +68,11 @@ def _cut(likeness: Likeness) -> list[_Piece]:
     return pieces[::-1]
 
 
-def _best_repeats(likeness: Likeness, count: int) -> Floats:
+def _best_repeats(by_lag: dict[int, Floats], total: int, count: int) -> Floats:
     """For the run of bars from each, how much more than by chance another run is like it."""
-    both = np.column_stack([(1 - _PLAYING_SHARE) ** 0.5 * likeness.chords, _PLAYING_SHARE**0.5 * likeness.playing])
-    best = np.zeros(len(both) - count + 1)
+    best = np.zeros(total - count + 1)
     for lag in range(max(count, 4), min(len(best), _REACH)):
-        alike = np.convolve(np.einsum("ij,ij->i", both[lag:], both[:-lag]), np.ones(count) / count, mode="valid")
+        alike = np.convolve(by_lag[lag], np.ones(count) / count, mode="valid")
         for runs in (best[lag:], best[:-lag]):
             np.maximum(runs, alike, out=runs)
     worth: Floats = np.maximum(best - _BY_CHANCE, 0) * min(count / 8, 1) ** 0.5

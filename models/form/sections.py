@@ -44,12 +44,12 @@ def parse_sections(text: str) -> dict[int, str]:
     """`1: intro, 5: verse`, as names by their first bar. `none` gives no names."""
     names: dict[int, str] = {}
     for entry in [] if text.strip().lower() == "none" else filter(str.strip, re.split(r"[,;\n]", text)):
-        match = re.fullmatch(r"\s*(\d{1,5})(?:\s*[-–]\s*\d+)?\s*[:= ]\s*(\S.*?)\s*", entry)
+        match = re.fullmatch(r"(\d{1,5})(?: ?[-–] ?\d+)? ?[:= ] ?(.+)", " ".join(entry.split()))
         if not match or not read_name(match[2]):
             remedy = f"write them like 1: intro, 5: verse, with the names {', '.join(Role)} and A to H"
             raise ValueError(f"{entry.strip()[:60]!r} is not a section; {remedy}")
         if int(match[1]) <= max(names, default=0):
-            raise ValueError(f"{entry.strip()!r} is out of order; count bars from 1, and give each a later one")
+            raise ValueError(f"{entry.strip()!r:.80} is out of order; count bars from 1, and give each a later one")
         names[int(match[1])] = match[2]
     return names
 

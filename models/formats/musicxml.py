@@ -61,7 +61,9 @@ def _all(parent: Element, tag: str, **children: object) -> Element:
 class _Sheet:
     def __init__(self, part: Element, take: Take, heard: Heard | None) -> None:
         self.part, self.take, self.heard = part, take, heard
-        self.bars = take.timeline.bars(max(take.melody.ends[-1] / TICKS, heard.bars[-1].end if heard else 0))
+        bars = take.timeline.bars(max(take.melody.ends[-1] / TICKS, heard.bars[-1].end if heard else 0))
+        # A meter that changes just after a barline leaves a bar too short for even a rest.
+        self.bars = [bar for bar in bars if to_ticks(bar.start) < to_ticks(bar.end)]
         chroma = np.bincount(take.melody.pitches % 12, take.melody.ends - take.melody.starts, 12)
         (self._own_key,) = hear_keys(chroma[None].astype(float), np.ones(1))
         self._names = {section.bars[0].number: section.name for section in take.sections if section.name}
@@ -102,18 +104,18 @@ class _Sheet:
 
     def _heading(self, measure: Element, bar: Bar, key: Key) -> None:
         attributes = Element("attributes")
-        if bar.number == 1:
+        if bar is self.bars[0]:
             _add(attributes, "divisions", TICKS)
         if self._is_new("key", key):
             _all(attributes, "key", fifths=(7 * key.do + 5) % 12 - 5, mode="minor" if key.minor else "major")
         signature = (bar.meter.numerator, bar.meter.denominator) if bar.downbeat < bar.start else bar.signature
         if self._is_new("time", signature):
             _all(attributes, "time", beats=signature[0], beat_type=signature[1])
-        if bar.number == 1:
+        if bar is self.bars[0]:
             lowered = {"clef_octave_change": -1} if self.take.melody.pitches.mean() < _LOW_VOICE else {}
             _all(attributes, "clef", sign="G", line=2, **lowered)
         measure.extend([attributes] * bool(len(attributes)))
-        if bar.number == 1 and self.heard and (swing := self.heard.accompaniment.swing):
+        if bar is self.bars[0] and self.heard and (swing := self.heard.accompaniment.swing):
             _all(_add(measure, "direction", placement="above"), "direction-type", words=f"Swing {swing}")
         if name := self._names.get(bar.number):
             _all(_add(measure, "direction", placement="above"), "direction-type", rehearsal=name[0].upper() + name[1:])

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from models.lyrics.dictionary import is_vowel, usage
+from models.lyrics.sheet import LONGEST_ROW
 from models.lyrics.words import known_phones
 from models.music.midi import Text
 from models.music.notes import Note
@@ -26,6 +27,7 @@ _HOLD = re.compile(r"[-–—_~]+|\+[~*]")
 _SILENT = re.compile(r"br\d?|AP|SP")  # notes that stand for breaths and rests
 _LINE_BREAK = re.compile(r"[/\\\r\n]")
 _CHANTED = frozenset("la na da ba pa doo di oh ah ooh".split())
+_MOST_CHARACTERS = 100_000
 _LONGEST_WORD = 6  # syllables that are joined with no mark to say so
 
 
@@ -49,15 +51,22 @@ class Written:
     silent: set[int] = field(default_factory=set)
 
 
-def read_events(texts: Sequence[Text], notes: Sequence[Note]) -> Written:
-    """Each event goes to the nearest note. Of several verses on one tick, the first is kept."""
+def read_events(texts: Sequence[Text], notes: Sequence[Note], hyphenated: bool = False) -> Written:
+    """Each event goes to the nearest note. Of several verses on one tick, the first is kept. Raises ValueError.
+
+    If they are known to be `hyphenated`, "a way" is never taken for "away".
+    """
     texts = [text for text in texts if not _is_remark(text)]
+    lengths = [len(text.text) or 1 for text in texts]
+    if max(lengths, default=0) > LONGEST_ROW or sum(lengths) > _MOST_CHARACTERS:
+        limits = f"{LONGEST_ROW:,} characters in one, or {_MOST_CHARACTERS:,} in all"
+        raise ValueError(f"its lyric events have over {limits}; give the words with --lyrics")
     sung = [text.text.strip("\r\n") for text in texts if re.search(r"\w", text.text)]
     reader = _Reader(spaced=sum(text != text.strip() for text in sung) > 0.25 * len(sung))
     for text, note in zip(texts, nearest_notes(texts, notes), strict=True):
         reader.read(text, note)
     written = reader.written
-    if not reader.spaced and all(len(word.marked) == 1 for word in written.words):
+    if not (reader.spaced or hyphenated) and all(len(word.marked) == 1 for word in written.words):
         written.words = _rejoined(written.words)
     return written
 

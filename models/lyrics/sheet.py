@@ -14,7 +14,9 @@ from models.music.prosody import Syllable
 
 LONGEST_LINE = 40  # syllables
 LONGEST_WORD = 40  # letters
-_MOST_STANZAS = 400
+LONGEST_ROW = 1000  # characters, with any chords and remarks
+_MOST_STANZAS, _MOST_SYLLABLES = 400, 10_000  # with their repeats
+_NEW_ROW = "start a new row at each breath"
 _REMARK = re.compile(r"\[.*?\]")  # a chord, or a word to the singer
 _RUN_IN = re.compile(r"((?:\[[^\]]*\]:?|[^:,]{5,}:)(?: ?\(?(?:[x×] ?\d|\d ?[x×])\)?)?)[* ]*(.*)", re.IGNORECASE)
 _MARKED = re.compile(r"(?!.*(,|\w - ))([({*#=_-].*|.*[:\d]|.*(verse|chorus).*)", re.IGNORECASE)
@@ -58,41 +60,50 @@ def read_sheet(text: str) -> list[TypedLine]:
 def read_stanzas(text: str) -> list[Stanza]:
     """One sung line a row. Only a heading starts a stanza, and one with no lines under it repeats its namesake."""
     stanzas: list[Stanza] = []
-    for stanza in _as_written(text):
-        if stanza.role == Role.INSTRUMENTAL and stanza.lines:  # the song goes on after it
-            stanzas += [replace(stanza, lines=()), Stanza(lines=stanza.lines)]
-        elif stanza.lines or not stanza.role.is_sung:
-            stanzas += [stanza] * times_in(stanza.name)
-        elif namesakes := [earlier for earlier in stanzas if earlier.tune == stanza.tune]:
-            numbered = [earlier for earlier in namesakes if earlier.name.lower() == stanza.name.lower()]
-            if numbered or stanza.role != Role.VERSE:
-                stanzas += [replace(stanza, lines=(numbered or namesakes)[-1].lines)] * times_in(stanza.name)
+    syllables = 0
+    for written in _as_written(text):
+        stanzas += (sung := _as_sung(written, stanzas))
+        syllables += sum(len(line.syllables) for stanza in sung for line in stanza.lines)
+        if len(stanzas) > _MOST_STANZAS or syllables > _MOST_SYLLABLES:
+            limits = f"{_MOST_STANZAS} sections or {_MOST_SYLLABLES:,} syllables"
+            raise InputError("lyrics", f"there are over {limits}, counting repeats; use a part of the song")
     lines = [line for stanza in stanzas for line in stanza.lines]
     if not lines:
         raise InputError("lyrics", "there are no words to sing; write one line of the song on each row")
-    if len(stanzas) > _MOST_STANZAS:
-        raise InputError("lyrics", f"there are over {_MOST_STANZAS} sections; draft a part of the song")
     with blaming("lyrics"):
         check_english([word for line in lines for word in line.words])
     return stanzas
 
 
+def _as_sung(stanza: Stanza, before: list[Stanza]) -> list[Stanza]:
+    if stanza.role == Role.INSTRUMENTAL and stanza.lines:  # the song goes on after it
+        return [replace(stanza, lines=()), Stanza(lines=stanza.lines)]
+    if stanza.lines or not stanza.role.is_sung:
+        return [stanza] * times_in(stanza.name)
+    namesakes = [earlier for earlier in before if earlier.tune == stanza.tune]
+    numbered = [earlier for earlier in namesakes if earlier.name.lower() == stanza.name.lower()]
+    if numbered or (namesakes and stanza.role != Role.VERSE):
+        return [replace(stanza, lines=(numbered or namesakes)[-1].lines)] * times_in(stanza.name)
+    return []
+
+
 def _as_written(text: str) -> Iterator[Stanza]:
     rows = [" ".join(row.replace("\ufeff", "").split()) for row in unicodedata.normalize("NFC", text).splitlines()]
+    if long := next((number for number, row in enumerate(rows, 1) if len(row) > LONGEST_ROW), None):
+        raise InputError("lyrics", f"line {long} has over {LONGEST_ROW:,} characters; {_NEW_ROW}")
     has_headings = any(_heading(row, among_others=False)[0] for row in rows)
-    stanza = Stanza()
+    stanza, lines = Stanza(), list[TypedLine]()
     for number, row in enumerate(rows, 1):
         heading, words = _heading(row, has_headings)
         if heading:
-            yield stanza
-            stanza = heading
+            yield replace(stanza, lines=tuple(lines))
+            stanza, lines = heading, []
         with blaming("lyrics", f"line {number}:"):
             line = read_line(" ".join(_REMARK.sub("", words).split()))
         if len(line.syllables) > LONGEST_LINE:
-            remedy = "start a new row at each breath"
-            raise InputError("lyrics", f"line {number} has over {LONGEST_LINE} syllables; {remedy}")
-        stanza = replace(stanza, lines=(*stanza.lines, line)) if line.words else stanza
-    yield stanza
+            raise InputError("lyrics", f"line {number} has over {LONGEST_LINE} syllables; {_NEW_ROW}")
+        lines += [line] * bool(line.words)
+    yield replace(stanza, lines=tuple(lines))
 
 
 def _heading(row: str, among_others: bool) -> tuple[Stanza | None, str]:

@@ -66,7 +66,8 @@ class _Setter:
 
 class _Written(_Setter):
     def set(self) -> Underlay:
-        self.events = read_events(self._texts_on_notes(), self.notes)
+        with blaming("melody"):
+            self.events = read_events(self._texts_on_notes(), self.notes, self.part.is_ours)
         readable = [(written, words) for written in self.events.words if (words := self._read(written))]
         if not readable:
             return Underlay(self.in_lines(on_la(self.notes)), self.notices)

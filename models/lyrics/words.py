@@ -82,14 +82,22 @@ def forms_of(text: str) -> set[str]:
 def read_words(text: str) -> list[Word]:
     """Raises ValueError for letters that English does not use."""
     words: list[Word] = []
-    plain = text.translate(_PLAIN)
+    plain = re.sub(r"[^\0-\x7f]", lambda match: _readable(match[0]), text.translate(_PLAIN))
     is_shouted = plain.isupper() and " " in plain.strip()
     for token in _WORD.findall(spell_numbers(plain)):
         if not without_accents(token).isascii():
-            raise ValueError(f"{token!r} is not English; Songbridge sings English only")
+            raise ValueError(f"{token!r:.80} is not English; Songbridge sings English only")
         for part in _unhyphenated(_unquoted(token)):
             words.append(Word(_unshouted(part, is_shouted, is_first=not words), pronounce(part)))
     return words
+
+
+def _readable(character: str) -> str:
+    """A digit of any script is sung, but not a footnote's ¹ or a verse's ①, though patterns take those for letters."""
+    if character.isdecimal():
+        return str(int(character))
+    bare = without_accents(character)
+    return " " if character.isalnum() and bare.isascii() and not any(map(str.isalpha, bare)) else character
 
 
 def _unshouted(word: str, is_shouted: bool, is_first: bool) -> str:

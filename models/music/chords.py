@@ -31,7 +31,7 @@ class Chord:
             plain = plain.replace(written, meant)
         match = re.fullmatch(rf"({PITCH_CLASS}):?(.*?)(?:/({PITCH_CLASS}))?", plain)
         if not match or not _QUALITY.fullmatch(match[2]):
-            raise ValueError(f"{symbol!r} is not a chord; write them like C, F#m, Bb7, Dsus4, Am7b5 or C/E")
+            raise ValueError(f"{symbol!r:.80} is not a chord; write them like C, F#m, Bb7, Dsus4, Am7b5 or C/E")
         bass = semitones_above_c(match[3]) % 12 if match[3] else None
         return cls(semitones_above_c(match[1]) % 12, match[2], bass)
 

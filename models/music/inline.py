@@ -15,7 +15,7 @@ def parse_notes(text: str) -> list[Note]:
     for entry in filter(str.strip, re.split(r"[,;\n]", text)):
         match = re.fullmatch(rf"\s*({_NUMBER})\s+({_NUMBER})\s+(\S+)\s*", entry)
         if not match or parse_pitch(match[3]) > 127:
-            raise ValueError(f"{entry.strip()!r} is not a note; write its start, length and pitch, like 0 1.5 60")
+            raise ValueError(f"{entry.strip()!r:.80} is not a note; write its start, length and pitch, like 0 1.5 60")
         notes.append(Note(float(match[1]), float(match[1]) + float(match[2]), parse_pitch(match[3])))
     return sorted(notes)
 
@@ -25,7 +25,7 @@ def parse_tempos(text: str) -> tuple[Tempo, ...]:
     tempos = []
     for start, value in _changes(text, example="96, 32: 120"):
         if not re.fullmatch(_NUMBER, value) or not 10 <= float(value) <= 1000:
-            raise ValueError(f"{value!r} is not a tempo from 10 to 1000")
+            raise ValueError(f"{value!r:.80} is not a tempo from 10 to 1000")
         tempos.append(Tempo(start, 60 / float(value)))
     return tuple(tempos)
 
@@ -36,7 +36,7 @@ def parse_meters(text: str) -> tuple[Meter, ...]:
     for start, value in _changes(text, example="4/4, 32: 7/8"):
         match = re.fullmatch(r"([1-9]\d?)/(1|2|4|8|16|32)", value)
         if not match:
-            raise ValueError(f"{value!r} is not a meter; write it like 3/4 or 7/8")
+            raise ValueError(f"{value!r:.80} is not a meter; write it like 3/4 or 7/8")
         meters.append(Meter(start, int(match[1]), int(match[2])))
     return tuple(meters)
 

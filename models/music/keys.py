@@ -26,7 +26,7 @@ class Key:
     def parse(cls, text: str) -> "Key":
         match = re.fullmatch(rf"({PITCH_CLASS})[ :]*(M|m|(?i:maj|min|major|minor))?", text.strip())
         if not match:
-            raise ValueError(f"{text.strip()!r} is not a key; write it like C, F#m or Bb minor")
+            raise ValueError(f"{text.strip()!r:.80} is not a key; write it like C, F#m or Bb minor")
         mode = match[2] or ""
         return cls(semitones_above_c(match[1]) % 12, mode == "m" or mode.lower().startswith("min"))
 

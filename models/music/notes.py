@@ -29,9 +29,9 @@ def semitones_above_c(name: str) -> int:
 
 def parse_pitch(name: str) -> int:
     """Read "A3", "F#4" or a MIDI note number."""
-    if name.isdecimal():
+    if name.isdecimal() and len(name) < 10:
         return int(name)
     match = re.fullmatch(rf"({PITCH_CLASS})(\d)", name)
     if not match:
-        raise ValueError(f"{name!r} is not a note; write it like A3 or F#4 (middle C is C4)")
+        raise ValueError(f"{name!r:.80} is not a note; write it like A3 or F#4 (middle C is C4)")
     return semitones_above_c(match[1]) + 12 * (int(match[2]) + 1)

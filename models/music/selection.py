@@ -1,6 +1,7 @@
 """What a DAW script captured, turned into the notes that the composer hears. Times are beats."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
@@ -8,17 +9,17 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from models.music.midi import MAX_BEATS, Score, Text, Track, within_limits
+from models.music.midi import MAX_BEATS, Score, Text, Track, check_note_count, within_limits
 from models.music.notes import Note
 from models.music.timeline import Meter, Tempo, Timeline
 from models.music.tracks import is_unpitched
 
-MOST_EVENTS = 200_000  # once loops are played out
 MOST_SOUNDS = 2000
 RESOLUTION = 960  # ticks a beat
 _CONTEXT = 64  # beats to each side, which help to hear the key
 _PICKUP, _REST = 2, 0.5  # beats
 _SLACK = 1e-3  # beats; hosts that keep time in seconds miss the barline by a little
+_QUICKEST, _SLOWEST = 0.03, 15.1  # seconds a beat; a MIDI file cannot hold much longer ones
 _STEADY = 6e-5  # seconds by which a step may differ within one tempo, since hosts round to samples
 
 Beat = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -71,7 +72,7 @@ class Clip(_Strict):
     def events(self) -> float:
         """How many it holds once played out, at most."""
         turns = (self.end - self.start) / max(self.loop[1] - self.loop[0], 1e-9) if self.loop else 1
-        return turns * (len(self.notes) + len(self.pedal) + len(self.lyrics))
+        return max(turns, 0) * (len(self.notes) + len(self.pedal) + len(self.lyrics))
 
 
 class Sound(_Strict):
@@ -109,8 +110,8 @@ class Selection(_Strict):
             ) from None
         if selection.end <= selection.start:
             raise ValueError("is empty; select some bars or a MIDI clip")
-        if sum(clip.events for clip in selection.clips) > MOST_EVENTS:
-            raise ValueError(f"holds over {MOST_EVENTS:,} notes; select fewer or shorter clips")
+        check_note_count(sum(clip.events for clip in selection.clips))
+        _check_maps(selection.seconds, selection.meters)
         return selection
 
     @property
@@ -192,23 +193,25 @@ class Selection(_Strict):
 def _play(clips: Sequence[Clip], first: float, last: float) -> tuple[list[Track], list[Text]]:
     """The clips of one track, as a track for each channel and the lyrics that they share."""
     channels = [Track(clips[0].track, channel) for channel in range(16)]
+    notes: list[tuple[int, Note]] = []
     texts: list[Text] = []
-    for clip in clips:
-        if clip.opaque:
-            for track in channels:
-                track.notes = [note for note in track.notes if not clip.start <= note.start < clip.end]
-            texts = [text for text in texts if not clip.start <= text.start < clip.end]
-        for channel, note in clip.heard(first, last):
-            channels[channel].notes.append(note)
+    covered: list[float] = []  # the beats at which the later opaque clips start and end, in turn
+    for clip in reversed(clips):
         inside = max(first, clip.start) - _SLACK, min(last, clip.end) - _SLACK
-        texts += [Text(beat, text) for time, text in clip.lyrics for beat in clip.moments(time, *inside)]
+        notes[:0] = (pair for pair in clip.heard(first, last) if not bisect_right(covered, pair[1].start) % 2)
+        lyrics = (Text(beat, text) for time, text in clip.lyrics for beat in clip.moments(time, *inside))
+        texts[:0] = (text for text in lyrics if not bisect_right(covered, text.start) % 2)
+        if clip.opaque and clip.start < clip.end:
+            before, after = bisect_left(covered, clip.start), bisect_right(covered, clip.end)
+            covered[before:after] = [clip.start] * (before % 2 == 0) + [clip.end] * (after % 2 == 0)
         presses = ((own, beat, value) for time, value, own in clip.pedal for beat in clip.moments(time, *inside))
         for channel, moves in groupby(sorted(presses), lambda press: press[0]):
             turns = [next(run) for _, run in groupby(moves, lambda press: press[2] >= 64)]
             for (_, down, value), (_, up, _) in pairwise([*turns, (channel, clip.end, 0)]):
                 channels[channel].pedal += [(down, up)] * (value >= 64)
+    for channel, note in sorted(notes, key=lambda pair: (pair[1].start, pair[1].pitch)):
+        channels[channel].notes.append(note)
     for track in channels:
-        track.notes.sort(key=lambda note: (note.start, note.pitch))
         track.pedal.sort()
     return channels, sorted(texts, key=lambda text: text.start)
 
@@ -222,10 +225,16 @@ def _with_pickup(notes: Sequence[Note], start: float) -> list[Note]:
     return list(notes[first if is_pickup else inside :])
 
 
+def _check_maps(seconds: Sequence[tuple[float, float]], meters: Sequence[tuple[float, int, int]]) -> None:
+    steps = ((b - a, t - s) for (a, s), (b, t) in pairwise(seconds))
+    if seconds[0] != (0, 0) or not all(0 < _QUICKEST * beats < time < _SLOWEST * beats for beats, time in steps):
+        raise ValueError("needs seconds that start with [0, 0] and rise, at 4 to 2000 beats a minute")
+    if not meters or meters[0][0] != 0 or any(after[0] <= row[0] for row, after in pairwise(meters)):
+        raise ValueError("needs meters that start at beat 0 and are in order")
+
+
 def _tempos(seconds: Sequence[tuple[float, float]]) -> tuple[Tempo, ...]:
     """A ramp becomes steps. Each is exact at both of its ends, so no error builds up."""
-    if seconds[0] != (0, 0) or not all(b > a and 0.03 < (t - s) / (b - a) < 60 for (a, s), (b, t) in pairwise(seconds)):
-        raise ValueError("needs seconds that start with [0, 0] and rise, at 1 to 2000 beats a minute")
     tempos: list[Tempo] = []
     began = 0.0
     for (beat, second), (next_beat, next_second) in pairwise(seconds):
@@ -238,8 +247,6 @@ def _tempos(seconds: Sequence[tuple[float, float]]) -> tuple[Tempo, ...]:
 
 def _meters(rows: Sequence[tuple[float, int, int]]) -> tuple[Meter, ...]:
     """Scripts may list every bar. Only a new meter, or a bar that was cut short, is a change."""
-    if not rows or rows[0][0] != 0 or any(after[0] <= row[0] for row, after in pairwise(rows)):
-        raise ValueError("needs meters that start at beat 0 and are in order")
     meters = [Meter(*rows[0])]
     for beat, numerator, denominator in rows[1:]:
         last = meters[-1]

@@ -17,6 +17,10 @@ class Swing:
     pair: float  # beats that a long-short pair lasts: 1 for eighths, 0.5 for sixteenths
     ratio: float  # the share of the pair that its first note takes
 
+    def __post_init__(self) -> None:
+        if self.pair not in (1, 0.5) or not 0.5 <= self.ratio <= 0.75:  # a take's file can hold anything
+            raise ValueError("swing is of eighths or sixteenths, from 50% to 75%")
+
     def __str__(self) -> str:
         return f"{'eighths' if self.pair == 1 else 'sixteenths'} at {self.ratio:.0%}"
 

@@ -48,7 +48,7 @@ def choose_tracks(tracks: Sequence[Track], wanted: Sequence[str]) -> list[Track]
             or {i for i, candidate in enumerate(names) if name.casefold() in candidate and not name.isdecimal()}
         )
         if not found:
-            raise InputError("tracks", f"there is no track {name!r}; choose from {', '.join(numbered(tracks))}")
+            raise InputError("tracks", f"there is no track {name!r:.80}; choose from {', '.join(numbered(tracks))}")
         chosen |= found
     return [tracks[i] for i in sorted(chosen)]
 

@@ -32,6 +32,7 @@ class VocalPart:
     grid: Grid
     texts: list[Text]  # its lyric events
     swing: Swing | None = None
+    is_ours: bool = False  # so its lyric events are known to mark the words that go on
 
     @classmethod
     def of(cls, score: Score, tracks: Sequence[str] = (), swing: Swing | None = None) -> "VocalPart":
@@ -46,7 +47,9 @@ class VocalPart:
         starts = grid.snap(np.array([note.start for note in straight]))
         ends = np.maximum([to_ticks(note.end) for note in straight], starts + 1)
         pitches = np.array([note.pitch for note in notes])
-        return cls(notes, starts, ends, pitches, grid, lyrics_of(track, score), swing)
+        return cls(
+            notes, starts, ends, pitches, grid, lyrics_of(track, score), swing, track.name.startswith("Songbridge")
+        )
 
 
 def top_line(notes: Sequence[Note]) -> list[Note]:
@@ -89,13 +92,15 @@ def lyrics_of(track: Track, score: Score) -> list[Text]:
 def most_worded(tracks: Sequence[Track], score: Score) -> Track:
     """As the paper does with Lakh, the vocal is the track that the lyrics fall on. In a choir it is the highest."""
 
+    lyrics = {track: lyrics_of(track, score) for track in tracks}
+
     def likeness(track: Track) -> float:
         # Notes without a lyric count against it, or a busy piano would win by covering every beat.
-        worded = _worded_notes(lyrics_of(track, score), top_line(track.notes))
+        worded = _worded_notes(lyrics[track], top_line(track.notes))
         return worded - 0.2 * (len(track.notes) - worded) if worded else -np.inf
 
     def rank(track: Track) -> tuple[bool, float]:
-        owns_words = any(texts is lyrics_of(track, score) for texts in track.lyrics)
+        owns_words = any(texts is lyrics[track] for texts in track.lyrics)
         return owns_words, mean(note.pitch for note in track.notes)
 
     scores = list(map(likeness, tracks))

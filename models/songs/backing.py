@@ -8,10 +8,10 @@ from models.arranging.harmonising import harmonise
 from models.errors import InputError, blaming
 from models.form.planning import Form
 from models.form.sections import Section
-from models.hearing import Heard, hear
+from models.hearing import Heard, check_bars, hear
 from models.melody.blocks import BLOCK_BARS
 from models.melody.passage import PICKUP
-from models.music.chart import parse_chart, parse_keys
+from models.music.chart import opening_key, parse_chart
 from models.music.grid import TICKS, to_ticks
 from models.music.midi import Score
 from models.music.timeline import Bar
@@ -52,6 +52,7 @@ def hear_backing(melody: Existing, played: Score | None, bars: tuple[int, int] |
     """For the melody's bars and any others. Typed chords start at the first of them."""
     take, memo, own = melody.take, melody.memo, bars_of(melody)
     span = min(own[0].number, bars[0] if bars else own[0].number), max(own[-1].number, bars[1] if bars else 0)
+    check_bars(*span)
     chords, key, notices = typed.chords, typed.key, []
     if played and not (typed.tracks or chords) and all(map(is_unpitched, played.tracks)):
         played = None
@@ -95,7 +96,5 @@ def _remembered(melody: Existing) -> tuple[tuple[int, int], str, str] | None:
 
 
 def _chosen(melody: Existing, bars: Sequence[Bar], key: str | None) -> tuple[tuple[int, int], str, str]:
-    with blaming("key"):
-        given = next(iter(parse_keys(key).values())) if key else None
-    chosen = harmonise(melody.take.notes, melody.take.timeline, bars[0].start, bars[-1].end, given)
+    chosen = harmonise(melody.take.notes, melody.take.timeline, bars[0].start, bars[-1].end, opening_key(key))
     return (bars[0].number, bars[-1].number), chosen.chart(bars), chosen.key_names(bars)

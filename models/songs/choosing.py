@@ -75,7 +75,7 @@ def _locked_rows(take: Take, locks: Sequence[str]) -> set[int]:
             places = (i for i in range(len(sung)) if sung[i : i + len(words)] == words)
             found = [span for place in places for span in spans[place : place + len(words)]]
         if not found:
-            raise InputError("lock", f"{lock!r} is not in the lyrics; give words that are, or the numbers of lines")
+            raise InputError("lock", f"{lock!r:.80} is not in the lyrics; give words that are, or the numbers of lines")
         locked.update(row for span in found for row in span)
     return locked
 
@@ -92,7 +92,7 @@ def _lines_in_part(take: Take, name: str) -> list[int]:
     if not numbers:
         known = ", ".join(dict.fromkeys(section.name for section in take.sections if section.tune and section.name))
         remedy = f"it has {known}" if known else "name its sections with --sections, or give bars or lines"
-        raise InputError("part", f"the melody has no {name!r}; {remedy}")
+        raise InputError("part", f"the melody has no {name!r:.80}; {remedy}")
     return numbers
 
 
