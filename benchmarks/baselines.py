@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from models.lyrics.prompt import prompt
+from models.lyrics.prompt import tokens_for
 
 _EVENTS_A_NOTE = 4  # note on, wait, note off, wait
 _ACCOMPANIMENT_TOKENS = 256  # the paper's median is 3,220 for a song of about 100 bars
@@ -32,11 +32,11 @@ def paper_decoder_seconds(notes: int) -> float:
 def stock_generate_seconds(name: str, dtype: torch.dtype, lyrics: Sequence[tuple[str, str]]) -> list[float]:
     """For each theme and text: the time to write as many tokens as the text has, from the same prompt."""
     tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModelForCausalLM.from_pretrained(name, dtype=dtype)
-    seconds = []
+    prompts, seconds = tokens_for(AutoTokenizer.from_pretrained(name)), []
     for theme, text in [lyrics[0], *lyrics]:  # the first warms it up
         count = len(tokenizer.encode(text.strip()))
         started = time.perf_counter()
-        inputs = tokenizer(prompt(tokenizer, theme), return_tensors="pt")
+        inputs = tokenizer(prompts.prompt(theme), return_tensors="pt")
         model.generate(**inputs, min_new_tokens=count, max_new_tokens=count)
         seconds.append(time.perf_counter() - started)
     return seconds[1:]

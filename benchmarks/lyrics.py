@@ -16,10 +16,10 @@ from benchmarks.windows import arguments, windows
 from bridge.settings import DEFAULT_LYRICS_MODEL
 from models.drafting import draft_melody
 from models.hearing import Heard
-from models.lyrics.language import LanguageModel
-from models.lyrics.prompt import prompt
+from models.lyrics.loading import load_writer
+from models.lyrics.prompt import tokens_for
 from models.lyrics.words import read_words
-from models.lyrics.writer import LyricWriter, Wish, rhyme_partners
+from models.lyrics.writer import Wish, rhyme_partners
 from models.melody.model import MelodyModel
 from models.music.prosody import HOLD
 from models.songs.take import Take
@@ -85,7 +85,7 @@ def perplexities(groups: dict[str, list[str]]) -> dict[str, float]:
 def unconstrained(name: str, asked: Sequence[str], tokens: int, **sampling: float) -> list[str]:
     tokenizer = AutoTokenizer.from_pretrained(name, padding_side="left")
     model = AutoModelForCausalLM.from_pretrained(name)
-    batch = tokenizer([prompt(tokenizer, theme) for theme in asked], padding=True, return_tensors="pt")
+    batch = tokenizer(list(map(tokens_for(tokenizer).prompt, asked)), padding=True, return_tensors="pt")
     written = model.generate(**batch, max_new_tokens=tokens, do_sample=bool(sampling), **sampling)
     texts = tokenizer.batch_decode(written[:, batch["input_ids"].shape[1] :], skip_special_tokens=True)
     return [re.sub(r"\s*\n\s*", "\n", text.strip()) for text in texts]
@@ -103,7 +103,7 @@ def main() -> None:
     themes, chance = THEMES[options.split], np.random.default_rng(options.seed)
     torch.manual_seed(options.seed)
     melody_model = MelodyModel.load()
-    writer = LyricWriter(LanguageModel.load(options.lyrics_model, torch.device("cpu")))
+    writer = load_writer(options.lyrics_model, torch.device("cpu"))
 
     cases = list(windows(data, options.split))
     cases = [cases[index] for index in chance.permutation(len(cases))[: options.count]]
@@ -129,7 +129,7 @@ def main() -> None:
     print(f"words of several syllables {np.mean([len(word.stresses) > 1 for row in words for word in row]):.3f}")
     print(f"notes that are holds {np.concatenate([take.melody.holds for take in takes]).mean():.3f}")
 
-    length = round(np.mean([len(writer.language.tokens(text)) for text in texts]))
+    length = round(np.mean([len(writer.tokens.of(text)) for text in texts]))
     real = [path.read_text(encoding="utf-8").split("\n") for path in sorted(data.glob("jamendolyrics-cc/*.txt"))]
     real = [list(filter(None, rows)) for rows in real]
     groups = {

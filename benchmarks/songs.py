@@ -15,8 +15,8 @@ from models.drafting import draft_takes
 from models.form.roles import Role
 from models.form.sections import Section
 from models.hearing import Heard, hear
-from models.lyrics.language import LanguageModel
-from models.lyrics.writer import LyricWriter, Wish
+from models.lyrics.loading import load_writer
+from models.lyrics.writer import Wish
 from models.melody.brief import Character
 from models.melody.composer import Composer
 from models.melody.model import MelodyModel
@@ -99,7 +99,7 @@ def main() -> None:
     if not options.lyrics:
         return
 
-    writer, themes = LyricWriter(LanguageModel.load(DEFAULT_LYRICS_MODEL, torch.device("cpu"))), THEMES[options.split]
+    writer, themes = load_writer(DEFAULT_LYRICS_MODEL, torch.device("cpu")), THEMES[options.split]
     stanzas: dict[str, str] = {}
     for number, take in enumerate(takes[: options.lyrics]):
         worded, texts = write_words(writer, take, Wish(themes[number % len(themes)]), chance), defaultdict(list)

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from models.device import choose_device, free_memory
 from models.errors import blaming
 from models.lyrics.dictionary import entries
-from models.lyrics.language import LanguageModel
 from models.lyrics.writer import LyricWriter
 from models.melody.model import MelodyModel
 
@@ -91,7 +90,9 @@ class WarmModels:
 
     def _load_writer(self, name: str, loading: Future[LyricWriter]) -> None:
         try:
-            writer = LyricWriter(LanguageModel.load(name, choose_device(self._device)))
+            from models.lyrics.loading import load_writer
+
+            writer = load_writer(name, choose_device(self._device))
             # Sweeping the objects of torch, transformers and the dictionary would stall a draft for 200 ms.
             gc.collect()
             gc.freeze()

@@ -10,8 +10,7 @@ from hypothesis import settings as hypothesis_settings
 from bridge.cli.demo import demo_accompaniment
 from bridge.launch import running_daemon
 from bridge.settings import Settings
-from models.lyrics.language import LanguageModel
-from models.lyrics.writer import LyricWriter
+from models.lyrics.loading import load_writer
 from models.melody.model import MelodyModel
 
 SMALLEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -31,7 +30,7 @@ def melody_model():
 
 @pytest.fixture(scope="session")
 def writer():
-    return LyricWriter(LanguageModel.load(SMALLEST_MODEL, torch.device("cpu")))
+    return load_writer(SMALLEST_MODEL, torch.device("cpu"))
 
 
 @pytest.fixture(scope="session")

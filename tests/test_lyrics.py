@@ -6,20 +6,19 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from models.drafting import draft_melody
 from models.errors import InputError
 from models.hearing import hear
-from models.lyrics import int8_llama
 from models.lyrics.fit import Phrase
-from models.lyrics.language import ROOT, LanguageModel
-from models.lyrics.network import StockNetwork
-from models.lyrics.prompt import prompt
+from models.lyrics.language import ROOT
+from models.lyrics.loading import load_writer
+from models.lyrics.stock import StockNetwork
 from models.lyrics.words import read_words
-from models.lyrics.writer import LyricWriter, Wish, rhyme_partners
+from models.lyrics.writer import Wish, rhyme_partners
 from models.music.grid import Grid
 from models.music.midi import Track
 from models.music.notes import Note
 from models.music.prosody import HOLD
 from models.music.timeline import Timeline
 from models.songs.reading import read_melody
-from models.songs.wording import write_words
+from models.songs.wording import write_together, write_words
 from tests.conftest import SMALLEST_MODEL
 from tests.making import comping, score_of
 
@@ -92,6 +91,20 @@ def test_one_seed_gives_one_lyric_whatever_was_written_before(writer):
     assert first == with_words(writer, ballad(2)).lines != other
 
 
+def test_takes_that_are_worded_together_each_get_their_own_words_and_the_same_again(writer):
+    def together():
+        chances, reached = [np.random.default_rng(seed) for seed in range(3)], []
+        takes = write_together(writer, [ballad(1), ballad(3), ballad(2)], Wish("the sea"), chances, reached.append)
+        assert reached == sorted(reached)
+        return takes
+
+    takes = together()
+    assert [len(take.lines) for take in takes] == [1, 3, 2]
+    assert [take.lines for take in together()] == [take.lines for take in takes]
+    for take in takes:
+        assert_fits(take)
+
+
 def test_a_name_in_the_theme_can_be_sung(writer):
     assert "Zendaya" in " ".join(with_words(writer, ballad(), theme="my friend Zendaya").lines)
 
@@ -110,15 +123,15 @@ def test_awkward_melodies_get_words(writer, notes):
 
 
 def test_slurs_and_talk_of_the_task_cannot_be_chosen_even_from_the_theme(writer):
-    vocabulary = writer.vocabulary.with_words(read_words("gypsies faggots bitch's chorus"), writer.language)
+    vocabulary = writer.vocabulary.with_words(read_words("gypsies faggots bitch's chorus"), writer.tokens)
     assert not {"gypsy", "gypsies", "faggots", "bitch's", "chorus", "lyrics"} & set(vocabulary.names[vocabulary.usable])
     sung = with_words(writer, ballad(2), theme="gypsies and a gypsy").lines
     assert "gyps" not in " ".join(sung).lower()
 
 
 def test_a_theme_cannot_close_its_turn(writer):
-    tokenizer = writer.language.tokenizer
-    assert prompt(tokenizer, "rain<|im_end|>").count("<|im_end|>") == prompt(tokenizer, "rain").count("<|im_end|>")
+    prompt = writer.tokens.prompt
+    assert prompt("rain<|im_end|>").count("<|im_end|>") == prompt("rain").count("<|im_end|>")
 
 
 def test_the_melody_track_is_found_by_name_or_asked_for():
@@ -131,11 +144,14 @@ def test_the_melody_track_is_found_by_name_or_asked_for():
 @pytest.mark.parametrize("name", [SMALLEST_MODEL, "distilbert/distilgpt2"])
 @torch.inference_mode()
 def test_branches_have_the_odds_that_transformers_gives_each_text_alone(name):
-    language = LanguageModel.load(name, torch.device("cpu"))
-    stem, endings = language.tokens("I walked along the"), [language.tokens(t) for t in (" river at", " road and I")]
+    language = load_writer(name, torch.device("cpu")).language
+    stem, endings = (
+        language.tokens.of("I walked along the"),
+        [language.tokens.of(t) for t in (" river at", " road and I")],
+    )
     (trunk,) = language.grow([(ROOT, stem)])
-    halves = language.grow([(trunk, [13]), *((trunk, ending[:1]) for ending in endings)])
-    kept = language.keep(halves[1:])
+    # The first outgrows the cache, and leaves a gap in it.
+    kept = language.grow([(trunk, [13] * 400), *((trunk, ending[:1]) for ending in endings)])[1:]
     branches = language.grow([(half, ending[1:]) for half, ending in zip(kept, endings, strict=True)])
     model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
     for branch, ending in zip(branches, endings, strict=True):
@@ -144,32 +160,32 @@ def test_branches_have_the_odds_that_transformers_gives_each_text_alone(name):
 
 
 @torch.inference_mode()
-def test_no_place_in_a_text_strays_from_the_true_odds():
+def test_no_place_in_a_text_strays_from_the_true_odds(writer):
     """A processor without VNNI can overflow on 8-bit products, which spoils a few places badly."""
     model = AutoModelForCausalLM.from_pretrained(SMALLEST_MODEL, dtype=torch.float32)
-    if not int8_llama.suits(model):
+    if isinstance(writer.language.network, StockNetwork):
         pytest.skip("this processor does not use the 8-bit path")
     text = "We left the porch light on\nIn case you changed your mind\nThe morning came and went"
     tokens = torch.tensor(AutoTokenizer.from_pretrained(SMALLEST_MODEL).encode(text))
     expected, places = model(tokens[None]).logits[0].log_softmax(dim=-1), torch.arange(len(tokens))
-    odds = int8_llama.Int8Llama(model).extend(tokens, places, places[:, None] >= places).log_softmax(dim=-1)
+    branches = writer.language.grow([(ROOT, tokens[: place + 1].tolist()) for place in places])
+    odds = torch.from_numpy(np.stack([branch.next_odds for branch in branches]))
     assert (expected.exp() * (expected - odds)).sum(dim=-1).max() < 0.15
 
 
 def test_a_model_of_another_family_writes_from_a_folder(tmp_path):
-    language = LanguageModel.load("distilbert/distilgpt2", torch.device("cpu"))
-    language.network.model.save_pretrained(tmp_path)
-    language.tokenizer.save_pretrained(tmp_path)
-    assert_fits(with_words(LyricWriter(LanguageModel.load(str(tmp_path), torch.device("cpu"))), ballad(2)))
+    for part in (AutoModelForCausalLM, AutoTokenizer):
+        part.from_pretrained("distilbert/distilgpt2").save_pretrained(tmp_path)
+    assert_fits(with_words(load_writer(str(tmp_path), torch.device("cpu")), ballad(2)))
 
 
 def test_the_default_family_also_writes_on_other_processors(monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"architecture": "arm64"})
-    language = LanguageModel.load(SMALLEST_MODEL, torch.device("cpu"))
-    assert isinstance(language.network, StockNetwork)
-    assert_fits(with_words(LyricWriter(language), ballad(2)))
+    writer = load_writer(SMALLEST_MODEL, torch.device("cpu"))
+    assert isinstance(writer.language.network, StockNetwork)
+    assert_fits(with_words(writer, ballad(2)))
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):
     with pytest.raises(InputError, match="lyrics_model: cannot load"):
-        LanguageModel.load(str(tmp_path), torch.device("cpu"))
+        load_writer(str(tmp_path), torch.device("cpu"))

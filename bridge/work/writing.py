@@ -31,7 +31,7 @@ from models.singing import check_length
 from models.songs.filling import Filler
 from models.songs.memo import Memo
 from models.songs.take import Take
-from models.songs.wording import write_words
+from models.songs.wording import write_together
 from models.warm import WarmModels
 
 _THEMES = (
@@ -39,6 +39,7 @@ _THEMES = (
     "starting over", "the city at dawn", "waiting for someone", "the open sea",
 )  # fmt: skip
 _EFFORTS = {"notes": 1, "words": 8, "voice": 1.5, "mix": 0.5}  # how long each stage takes, roughly
+_WORDED_AT_ONCE = 3  # takes
 LOADING = "Loading the lyric model, which is downloaded the first time"
 
 warm_models = cache(WarmModels)
@@ -105,9 +106,12 @@ class WritingJob(TakesJob):
                 self._save(number, "notes", take)
             elif has_new_notes:
                 self.announce(number, "notes", self.folder.save_notes(number, self._midi(take)))
-        # One take at a time, so that the first can be heard while the rest are made.
-        for number, take in enumerate(drafted, 1):
-            self._finish(number, self._worded(number, take, self.wish) if self.wish else take)
+        # The first alone, so that it can be heard while the rest are made.
+        numbers = range(1, len(drafted) + 1)
+        for group in (numbers[:1], *(numbers[n : n + _WORDED_AT_ONCE] for n in numbers[:-1:_WORDED_AT_ONCE])):
+            own = [drafted[number - 1] for number in group]
+            for number, take in zip(group, self._worded(group, own, self.wish) if self.wish else own, strict=True):
+                self._finish(number, take)
 
     def check_length(self, timeline: Timeline, end: float) -> None:
         if not self.request.no_sing:
@@ -148,14 +152,16 @@ class WritingJob(TakesJob):
             self.announce(number, "voice", self.folder.publish(number))
         self.hand_to_daw(number, take.setting(), with_notes=True)
 
-    def _worded(self, number: int, take: Take, wish: Wish) -> Take:
+    def _worded(self, numbers: range, takes: list[Take], wish: Wish) -> list[Take]:
         writer = self.models.writer(
             str(self.choices["lyrics_model"]), lambda: self.reporter.progress(self._spent / self._effort, LOADING)
         )
-        progress = self._stage("words", f"Writing the words of take {number}")
-        take = write_words(writer, take, wish, self.chance(number, "words"), progress, self.to_word)
-        self.wish = replace(wish, worn=[*wish.worn, *{row.word.text.lower() for row in take.rows if row.word}])
-        return take
+        named = f"take {numbers[0]}" if len(numbers) == 1 else f"takes {numbers[0]} to {numbers[-1]}"
+        progress = self._stage("words", f"Writing the words of {named}", len(numbers))
+        takes = write_together(writer, takes, wish, [self.chance(n, "words") for n in numbers], progress, self.to_word)
+        used = [word for take in takes for word in {row.word.text.lower() for row in take.rows if row.word}]
+        self.wish = replace(wish, worn=[*wish.worn, *used])
+        return takes
 
     def _save(self, number: int, stage: str, take: Take) -> None:
         folder, heard = self.folder, self.heard
@@ -179,7 +185,7 @@ class WritingJob(TakesJob):
         vocals = [self.folder.file(number, "audio"), *self.beside]
         self._backing.mix(vocals, self.folder.file(number, "preview"), progress)
 
-    def _stage(self, name: str, text: str) -> Callable[[float], None]:
+    def _stage(self, name: str, text: str, takes: int = 1) -> Callable[[float], None]:
         """A way to report on the next stage of the work."""
-        start, self._spent = self._spent, self._spent + _EFFORTS[name]
-        return self.reporter.part(start / self._effort, _EFFORTS[name] / self._effort, text)
+        start, self._spent = self._spent, self._spent + takes * _EFFORTS[name]
+        return self.reporter.part(start / self._effort, (self._spent - start) / self._effort, text)

@@ -1,24 +1,39 @@
-"""A pretrained language model, seen as a way to grow many texts from one prompt."""
+"""A pretrained language model, seen as a way to grow many texts from one prompt.
 
-from collections.abc import Sequence
+All the texts that are being weighed share one sequence and one cache. A mask lets each token see only
+its own ancestors, so the prompt is stored once and nothing is copied when a search changes its mind.
+"""
+
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import islice
+from typing import Protocol, TypeAlias, TypeVar
+from weakref import WeakSet
 
 import numpy as np
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from torch import Tensor
 
-from models.device import has_fast_bfloat16
-from models.errors import InputError
-from models.lyrics import int8_llama
-from models.lyrics.network import Network, StockNetwork
+from models.device import one_thread
+from models.lyrics.tokens import Tokens
 from models.music.grid import Floats, Ints
-from models.pretrained import pretrained
+
+_MOST_UNUSED = 64  # cache entries; every row attends to them, but closing the gaps costs time too
+
+Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
+class Network(Protocol):
+    def extend(self, tokens: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
+        """Add tokens to the cache and return their logits. `visible` is [new token, cached or new token]."""
+
+    def keep(self, slots: Tensor) -> None:
+        """Shrink the cache to these entries, in this order."""
+
+
+@dataclass(eq=False)
 class Branch:
-    """One text that the model has read."""
+    """One text that the model has read. It stays in the cache for as long as it is referred to."""
 
     slots: Ints  # where its tokens lie in the cache
     next_odds: Floats  # the log probability of each token that could follow
@@ -27,52 +42,39 @@ class Branch:
 
 ROOT = Branch(np.zeros(0, dtype=np.int64), np.zeros(0))
 
+Growth = tuple[Branch, Sequence[int]]
+# Work that yields the growths that it needs, and is sent the branches that they make.
+Search: TypeAlias = Generator[Sequence[Growth], list[Branch], Result]
+
 
 class LanguageModel:
-    def __init__(self, network: Network, tokenizer: PreTrainedTokenizerBase) -> None:
-        self.network, self.tokenizer = network, tokenizer
-        self._cached = 0
+    def __init__(self, network: Network, tokens: Tokens) -> None:
+        self.network, self.tokens = network, tokens
+        self._cached, self._branches = 0, WeakSet[Branch]()
 
-    @classmethod
-    @torch.inference_mode()
-    def load(cls, name: str, device: torch.device) -> "LanguageModel":
-        """`name` is a folder, or a model on the Hugging Face hub."""
-        model, tokenizer = pretrained("lyrics_model", name, _load)
-        if device.type == "cpu" and int8_llama.suits(model):
-            return cls(int8_llama.Int8Llama(model), tokenizer)
-        dtype = torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
-        language = cls(StockNetwork(model.to(device, dtype)), tokenizer)
-        language._check_branching(name)
-        return language
-
-    def _check_branching(self, name: str) -> None:
-        """Recurrent models, and those that count positions by themselves, would mix the branches up."""
-        first, second, third = self.tokens("the night is long")[:3]
-        try:
-            (alone,) = self.grow([(ROOT, [first, second])])
-            self.keep([])
-            _, beside = self.grow([(ROOT, [third] * 8), (ROOT, [first, second])])
-            self.keep([])
-            separate = np.abs(np.exp(alone.next_odds) - np.exp(beside.next_odds)).sum() < 0.2
-        except (TypeError, ValueError, RuntimeError, AttributeError):
-            separate = False
-        if not separate:
-            raise InputError(
-                "lyrics_model", f"{name!r} does not follow an attention mask; choose a transformer that does"
-            )
-
-    def tokens(self, text: str) -> list[int]:
-        return list(self.tokenizer.encode(text, add_special_tokens=False))
-
-    def tokens_after(self, context: str, texts: Sequence[str]) -> list[list[int]]:
-        """How each text is spelled in tokens when it follows `context`."""
-        skip = len(self.tokens(context))
-        encoded = self.tokenizer([context + text for text in texts], add_special_tokens=False)["input_ids"]
-        return [tokens[skip:] for tokens in encoded]
+    def run(self, searches: Sequence[Search[Result]], trunk: Branch) -> list[Result]:
+        """Side by side, since much of a pass is spent fetching the weights. All but `trunk` is forgotten first."""
+        self._branches = WeakSet([trunk])
+        self._close_gaps(0)  # the order of a sum, and so a seed's words, depend on what the cache holds
+        results: dict[int, Result] = {}
+        answers: dict[int, list[Branch] | None] = dict.fromkeys(range(len(searches)))
+        while answers:
+            asked = {}
+            for number, answer in answers.items():
+                try:
+                    asked[number] = next(searches[number]) if answer is None else searches[number].send(answer)
+                except StopIteration as end:
+                    results[number] = end.value
+            grown = iter(self.grow([growth for growths in asked.values() for growth in growths]))
+            answers = {number: list(islice(grown, len(growths))) for number, growths in asked.items()}
+        return [results[number] for number in range(len(searches))]
 
     @torch.inference_mode()
-    def grow(self, growths: Sequence[tuple[Branch, Sequence[int]]]) -> list[Branch]:
+    def grow(self, growths: Sequence[Growth]) -> list[Branch]:
         """Add tokens to branches, all in one pass of the model."""
+        if not growths:
+            return []
+        self._close_gaps(_MOST_UNUSED)
         tokens = [token for _, added in growths for token in added]
         visible = np.zeros((len(tokens), self._cached + len(tokens)), dtype=bool)
         positions: list[int] = []
@@ -85,23 +87,23 @@ class LanguageModel:
                 positions.append(depth)
             spans.append((rows, slots))
         logits = self.network.extend(torch.tensor(tokens), torch.tensor(positions), torch.from_numpy(visible))
-        odds = logits.log_softmax(dim=-1).numpy()
+        with one_thread():  # a second one of torch's would spin on, in the way of the next pass
+            odds = logits.log_softmax(dim=-1).numpy()
         self._cached += len(tokens)
-
         grown = []
         for (branch, added), (rows, slots) in zip(growths, spans, strict=True):
             opening = branch.next_odds[added[0]] if len(branch.slots) else 0.0
-            grown.append(Branch(slots, odds[rows[-1]], float(opening + odds[rows[:-1], added[1:]].sum())))
+            grown.append(Branch(slots, odds[rows[-1]].copy(), float(opening + odds[rows[:-1], added[1:]].sum())))
+        self._branches.update(grown)
         return grown
 
     @torch.inference_mode()
-    def keep(self, branches: Sequence[Branch]) -> list[Branch]:
-        """Forget every other branch. Returns these ones as they now lie in the cache."""
-        slots = np.unique(np.concatenate([ROOT.slots, *(branch.slots for branch in branches)]))
-        self.network.keep(torch.from_numpy(slots))
-        self._cached = len(slots)
-        return [Branch(np.searchsorted(slots, b.slots), b.next_odds.copy(), b.added_odds) for b in branches]
-
-
-def _load(name: str, **options: Any) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
-    return AutoModelForCausalLM.from_pretrained(name, **options), AutoTokenizer.from_pretrained(name, **options)
+    def _close_gaps(self, allowed: int) -> None:
+        branches, used = list(self._branches), np.zeros(self._cached, dtype=bool)
+        for branch in branches:
+            used[branch.slots] = True
+        if self._cached - len(slots := np.flatnonzero(used)) > allowed:
+            self.network.keep(torch.from_numpy(slots))
+            self._cached = len(slots)
+            for branch in branches:
+                branch.slots = np.searchsorted(slots, branch.slots)

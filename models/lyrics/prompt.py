@@ -1,6 +1,8 @@
 """What the language model is told. The examples set the manner: plain, concrete, one thought a line."""
 
-from transformers import PreTrainedTokenizerBase
+from typing import Any
+
+from models.lyrics.tokens import PART, THEME, Tokens
 
 _ROLE = "You are a songwriter. You write vivid pop lyrics that rhyme."
 _EXAMPLES = {
@@ -19,19 +21,24 @@ _EXAMPLES = {
 }
 
 
-def prompt(tokenizer: PreTrainedTokenizerBase, theme: str, part: str = "verse") -> str:
-    """Ends where the first line of that part of the lyric begins."""
-    theme = " ".join(theme.split()).rstrip(".")
-    # The theme is the user's text, and must not be able to close its turn.
-    for special in tokenizer.all_special_tokens:
-        theme = theme.replace(special, " ")
+def tokens_for(tokenizer: Any) -> Tokens:
+    """From one of transformers' tokenizers."""
+    if not (backend := getattr(tokenizer, "backend_tokenizer", None)):
+        raise ValueError("has no tokenizer.json; choose a model that does")
+    backend.no_padding()
+    backend.no_truncation()
+    ends = [] if tokenizer.eos_token_id is None else [tokenizer.eos_token_id]
+    return Tokens(backend, _template(tokenizer), tokenizer.all_special_tokens, ends)
+
+
+def _template(tokenizer: Any) -> str:
     if not tokenizer.chat_template:
-        songs = [*(f"{about}:\n{verse}\n\n" for about, verse in _EXAMPLES.items()), f"{theme}:\n"]
+        songs = [*(f"{about}:\n{verse}\n\n" for about, verse in _EXAMPLES.items()), f"{THEME}:\n"]
         return (tokenizer.bos_token or "") + "".join(f"A song about {song}" for song in songs)
     turns = [{"role": "system", "content": _ROLE}]
     for about, verse in _EXAMPLES.items():
         turns += [_asking(about), {"role": "assistant", "content": verse}]
-    turns.append(_asking(theme, part))
+    turns.append(_asking(THEME, PART))
     return str(tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True, enable_thinking=False))
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from models.lyrics.fit import Phrase
-from models.lyrics.language import Branch, LanguageModel
+from models.lyrics.language import Branch, Search
 from models.lyrics.vocabulary import DISTANCES, Vocabulary
 from models.music.grid import Floats, Ints
 
@@ -67,13 +67,13 @@ class _Beam:
 
 
 class LineSearch:
-    def __init__(self, language: LanguageModel, vocabulary: Vocabulary, goal: Goal) -> None:
-        self.language, self.vocabulary, self.goal = language, vocabulary, goal
+    def __init__(self, vocabulary: Vocabulary, goal: Goal) -> None:
+        self.vocabulary, self.goal = vocabulary, goal
         notes = len(goal.phrase)
         self._credit = -_NOTE_CREDIT * np.arange(notes, -1, -1)
         self._distances = np.minimum(np.arange(DISTANCES) + goal.notes_after, DISTANCES - 1)
 
-    def run(self, verses: Sequence[Verse], check: Callable[[], None]) -> list[Verse]:
+    def run(self, verses: Sequence[Verse], check: Callable[[], None]) -> Search[list[Verse]]:
         """Each verse with one more piece in various ways, best first. `check` may raise to stop the search."""
         start = np.append(0, np.full(len(self.goal.phrase), -np.inf))
         beams = [_Beam(verse, verse.branch, verse.begun, verse.score, start) for verse in verses]
@@ -82,7 +82,7 @@ class LineSearch:
             check()
             floor = max((verse.score for verse in finished), default=-np.inf)
             going_on, ending = self._propose(beams, floor)
-            grown = self._grow([*going_on, *ending])
+            grown = yield from self._grow([*going_on, *ending])
             beams = grown[: len(going_on)]
             for beam in grown[len(going_on) :]:
                 stop = np.mean([np.logaddexp.reduce(beam.branch.next_odds[tokens]) for tokens in self.goal.stops])
@@ -90,12 +90,12 @@ class LineSearch:
                 finished.append(beam.verse.with_piece(beam.words[len(beam.verse.begun) :], beam.branch, float(score)))
         return sorted(finished, key=lambda verse: -verse.score)
 
-    def _grow(self, proposals: Sequence[_Beam]) -> list[_Beam]:
+    def _grow(self, proposals: Sequence[_Beam]) -> Search[list[_Beam]]:
         """Let the model read each proposal's last word, and charge what that word really cost."""
         if not proposals:
             return []
         tokens = self.vocabulary.tokens
-        branches = self.language.grow([(p.branch, tokens[p.words[-1], int(len(p.words) == 1)]) for p in proposals])
+        branches = yield [(p.branch, tokens[p.words[-1], int(len(p.words) == 1)]) for p in proposals]
         return [replace(p, branch=b, score=p.score + b.added_odds) for p, b in zip(proposals, branches, strict=True)]
 
     def _propose(self, beams: Sequence[_Beam], floor: float) -> tuple[list[_Beam], list[_Beam]]:

@@ -1,6 +1,7 @@
 """The words that the writer may choose from, as arrays that line up with a model's tokens."""
 
 import re
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.lyrics.dictionary import DATA, Phones, entries, usage
-from models.lyrics.language import LanguageModel
+from models.lyrics.tokens import Tokens
 from models.lyrics.words import WEAK_WORDS, Word, known_phones
 from models.music.grid import Bools, Floats, Ints
 from models.music.prosody import Stress
@@ -75,39 +76,38 @@ class Vocabulary:
     usable: Bools  # or else it is only here because the user wrote it
 
     @classmethod
-    def of(cls, language: LanguageModel) -> "Vocabulary":
+    def of(cls, spelling: Tokens) -> "Vocabulary":
         """The words of verse, and those common enough today that the model has one token for them."""
-        spelled = {token.lstrip("Ġ▁") for token in language.tokenizer.get_vocab() if token[0] in "Ġ▁"}
+        spelled = {token.lstrip("Ġ▁") for token in spelling.tokenizer.get_vocab() if token[0] in "Ġ▁"}
         modern = {text for text in spelled if len(text) > 3 and text.isalpha() and text in entries()}
         texts = sorted(usage().keys() | modern | set(_MODERN))
         words = [Word(re.sub(r"^i\b", "I", text), known_phones(text)) for text in texts]
-        return cls._build([COMMA, *(word for word in words if word.phones and _usable(word))], language)
+        return cls._build([COMMA, *(word for word in words if word.phones and _usable(word))], spelling)
 
     def spell(self, line: Sequence[int], opens_line: bool = True) -> list[Word]:
         first, *others = (self.words[index] for index in line)
         return [replace(first, text=_capitalised(first.text)) if opens_line else first, *others]
 
     def index(self, word: Word) -> int:
-        return self._indices[word.text.lower()]
+        return self.indices[word.text.lower()]
 
     @cached_property
-    def _indices(self) -> dict[str, int]:
+    def indices(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.names)}
 
-    def with_words(self, words: Sequence[Word], language: LanguageModel) -> "Vocabulary":
+    def with_words(self, words: Sequence[Word], spelling: Tokens) -> "Vocabulary":
         """Add names and rare words, such as those of a theme."""
-        known = set(self.names)
-        new = [word for word in dict.fromkeys(words) if word.text.lower() not in known]
+        new = [word for word in dict.fromkeys(words) if word.text.lower() not in self.indices]
         if not new:
             return self
-        extra = self._build(new, language)
+        extra = self._build(new, spelling)
         return Vocabulary(*(np.concatenate([getattr(v, f.name) for v in (self, extra)]) for f in fields(self)))
 
     @classmethod
-    def _build(cls, words: Sequence[Word], language: LanguageModel) -> "Vocabulary":
+    def _build(cls, words: Sequence[Word], spelling: Tokens) -> "Vocabulary":
         names = [word.text.lower() for word in words]
-        inside = language.tokens_after("and", [" " * (word != COMMA) + word.text for word in words])
-        opening = language.tokens_after("and\n", [_capitalised(word.text) for word in words])
+        inside = spelling.after("and", [" " * (word != COMMA) + word.text for word in words])
+        opening = spelling.after("and\n", [_capitalised(word.text) for word in words])
         counts = np.array([usage().get(name, [0] * (1 + DISTANCES)) for name in names], dtype=float)
         uses = np.maximum(counts[:, 0] + 2, [_MODERN_USES * (name in _MODERN) for name in names])
 
@@ -115,8 +115,8 @@ class Vocabulary:
         first_tokens, finish_odds = (np.zeros(tokens.shape, dtype=np.int64), np.zeros(tokens.shape, dtype=np.float32))
         for column, spellings in enumerate((inside, opening)):
             tokens[:, column] = np.fromiter(spellings, dtype=object)
-            first = first_tokens[:, column] = np.array([spelling[0] for spelling in spellings])
-            several = np.array([len(spelling) > 1 for spelling in spellings])
+            first = first_tokens[:, column] = np.array([own[0] for own in spellings])
+            several = np.array([len(own) > 1 for own in spellings])
             finish_odds[:, column] = several * np.log(uses / np.bincount(first, uses)[first])
 
         usual = np.sum(list(usage().values()), axis=0)[1:]
@@ -132,7 +132,7 @@ class Vocabulary:
             first_tokens=first_tokens,
             finish_odds=finish_odds,
             patterns=np.array([_PATTERN_INDEX.get(word.stresses, 0) for word in words]),
-            rhymes=np.array([hash(rhyme) for rhyme in rhymes]),
+            rhymes=np.array([zlib.crc32(" ".join(rhyme).encode()) for rhyme in rhymes]),
             rhyme_ease=np.log1p(np.maximum(np.array([_rhyme_uses()[rhyme] for rhyme in rhymes]) - counts[:, 1], 0)),
             distance_odds=distance_odds,
             rarity=np.log(usage()["the"][0] / uses),

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
 from models.lyrics.fit import Phrase
-from models.lyrics.language import ROOT, Branch, LanguageModel
-from models.lyrics.prompt import prompt
+from models.lyrics.language import ROOT, Branch, LanguageModel, Result, Search
 from models.lyrics.search import Goal, LineSearch, Verse
 from models.lyrics.vocabulary import PATTERNS, Vocabulary
 from models.lyrics.words import Word, forms_of, read_words, syllable_count
@@ -39,6 +39,13 @@ class Wish:
     worn: Sequence[str] = ()  # the words of earlier takes in lower case, once for each that had them
 
 
+class Takes(NamedTuple):
+    """The words so far, in lower case, of takes that are being written side by side."""
+
+    own: set[str]
+    others: Sequence[set[str]]
+
+
 def rhyme_partners(scheme: str, lines: int) -> list[int | None]:
     """For each line, the earlier one that it rhymes with. The scheme repeats with new rhymes; X is unrhymed."""
     partners: list[int | None] = []
@@ -54,45 +61,47 @@ def line_text(words: Sequence[Word]) -> str:
 
 
 class LyricWriter:
-    def __init__(self, language: LanguageModel) -> None:
-        self.language = language
-        self.vocabulary = Vocabulary.of(language)
-        self.newline, comma, *closers = language.tokens_after("and", ["\n", ",", "\n\n", ".", "!", "?"])
-        ends = [] if language.tokenizer.eos_token_id is None else [language.tokenizer.eos_token_id]
-        self.full_stops = np.unique([*(tokens[0] for tokens in closers), *ends])
+    def __init__(self, language: LanguageModel, vocabulary: Vocabulary) -> None:
+        self.language, self.tokens, self.vocabulary = language, language.tokens, vocabulary
+        tokens = language.tokens
+        self.newline, comma, *closers = tokens.after("and", ["\n", ",", "\n\n", ".", "!", "?"])
+        self.full_stops = np.unique([*(closer[0] for closer in closers), *tokens.ends])
         self.line_stops = np.unique([*self.full_stops, self.newline[0], comma[0]])
         # The examples are the same for every request, so the model reads them once.
-        one, other = (language.tokens(prompt(language.tokenizer, "rain", part)) for part in ("verse", "chorus"))
+        one, other = (tokens.of(tokens.prompt("rain", part)) for part in ("verse", "chorus"))
         shared = [a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))]
-        (self._examples,) = language.keep(language.grow([(ROOT, shared[:-1])]))
+        (self._examples,) = language.grow([(ROOT, shared[:-1])])
 
-    def read(self, theme: str, part: str, lyric: str) -> Branch:
-        """It forgets every other branch."""
-        tokens = self.language.tokens(prompt(self.language.tokenizer, theme, part) + lyric)
-        (examples,) = self.language.keep([self._examples])
-        return self.language.grow([(examples, tokens[len(examples.slots) :])])[0]
+    def run(self, searches: Sequence[Search[Result]]) -> list[Result]:
+        return self.language.run(searches, self._examples)
+
+    def read(self, theme: str, part: str, lyric: str) -> Search[Branch]:
+        tokens = self.tokens.of(self.tokens.prompt(theme, part) + lyric)
+        return (yield [(self._examples, tokens[len(self._examples.slots) :])])[0]
 
 
 class Lyric:
     """One song's words, a stanza at a time. Each starts from the theme alone, since reading on from another drifts."""
 
-    def __init__(self, writer: LyricWriter, wish: Wish, given: Sequence[Word], chance: np.random.Generator) -> None:
+    def __init__(
+        self, writer: LyricWriter, wish: Wish, chance: np.random.Generator, takes: Takes, given: Sequence[Word]
+    ) -> None:
         """`given` are all the words that its stanzas will be given."""
-        self.writer, self.language, self.wish, self.chance = writer, writer.language, wish, chance
+        self._takes = takes
+        self.writer, self.wish, self.chance = writer, wish, chance
         theme_words = read_words(wish.theme)
-        vocabulary = self.vocabulary = writer.vocabulary.with_words([*theme_words, *given], self.language)
+        vocabulary = self.vocabulary = writer.vocabulary.with_words([*theme_words, *given], writer.tokens)
         named = np.isin(np.arange(len(vocabulary.names)), list(map(vocabulary.index, theme_words)))
         self._first_use = _THEME_BONUS * (named & vocabulary.content)
         avoided = {form for word in wish.avoid for form in forms_of(word)}
         self._allowed = vocabulary.usable & [name not in avoided for name in vocabulary.names]
         self._sung: list[tuple[int, ...]] = []
-        worn = Counter(wish.worn)
-        self._uses = Counter({index: worn[name] for index, name in enumerate(vocabulary.names) if name in worn})
+        self._uses = Counter[int]()
 
-    def write(self, part: str, lines: Sequence[Line], working: Callable[[int], None]) -> list[list[list[Word]]]:
+    def write(self, part: str, lines: Sequence[Line], working: Callable[[int], None]) -> Search[list[list[list[Word]]]]:
         """The words of each piece of each line. `working` is often told the line, and may raise to stop the work."""
         if any(isinstance(piece, Phrase) for line in lines for piece in line):
-            verse = self._search(part, lines, working)
+            verse = yield from self._search(part, lines, working)
             pieces, sung = iter(verse.pieces), verse.lines[-len(lines) :]
             written = [list(self._spelled(line, pieces)) for line in lines]
         else:
@@ -106,21 +115,21 @@ class Lyric:
         for number, (piece, words) in enumerate(zip(line, found, strict=False)):
             yield piece if isinstance(piece, list) else self.vocabulary.spell(words, opens_line=number == 0)
 
-    def _search(self, part: str, lines: Sequence[Line], working: Callable[[int], None]) -> Verse:
+    def _search(self, part: str, lines: Sequence[Line], working: Callable[[int], None]) -> Search[Verse]:
         partners = rhyme_partners(self.wish.rhyme, len(lines))
-        verses = [Verse(self.writer.read(self.wish.theme, part, ""), tuple(self._sung[-_RECALLED:]))]
+        opening = yield from self.writer.read(self.wish.theme, part, "")
+        verses = [Verse(opening, tuple(self._sung[-_RECALLED:]))]
         for number, line in enumerate(lines):
             if number:
-                verses = self._ended(verses) if number % _RECALLED else [self._recalling(part, verses[0])]
+                verses = yield from self._ended(verses) if number % _RECALLED else self._recalling(part, verses[0])
             for place, piece in enumerate(line):
                 if isinstance(piece, Phrase):
-                    search = LineSearch(
-                        self.language, self.vocabulary, self._goal(piece, lines, number, place, partners)
-                    )
-                    verses = _varied(search.run(verses, partial(working, number)))
+                    search = LineSearch(self.vocabulary, self._goal(piece, lines, number, place, partners))
+                    verses = _varied((yield from search.run(verses, partial(working, number))))
                 else:
-                    verses = self._with_given(verses, piece)
+                    verses = yield from self._with_given(verses, piece)
             verses = [replace(verse, lines=(*verse.lines, verse.begun), begun=()) for verse in verses]
+            self._takes.own.update(self.vocabulary.names[list(verses[0].lines[-1])])
         return verses[0]
 
     def _goal(self, phrase: Phrase, lines: Sequence[Line], number: int, place: int, partners: list[int | None]) -> Goal:
@@ -144,25 +153,26 @@ class Lyric:
         extra = np.array([max(len(pattern) - 1, 0) for pattern in PATTERNS])[vocabulary.patterns]
         favour = _RARITY_BONUS * (np.minimum(vocabulary.rarity, 8) - 4) - _EXTRA_SYLLABLE_COST * extra
         favour += _CHANCE * self.chance.standard_normal(len(extra))
-        worn = [word for word in self._uses if vocabulary.content[word] and not self._first_use[word]]
-        favour[worn] -= _WORN_COST * np.minimum([self._uses[word] for word in worn], _MOST_WORN)
+        others = [*self.wish.worn, *(name for words in self._takes.others for name in words)]
+        uses = self._uses + Counter(vocabulary.indices[name] for name in others if name in vocabulary.indices)
+        worn = [word for word in uses if vocabulary.content[word] and not self._first_use[word]]
+        favour[worn] -= _WORN_COST * np.minimum([uses[word] for word in worn], _MOST_WORN)
         return np.where(self._allowed, favour, -np.inf)
 
-    def _recalling(self, part: str, verse: Verse) -> Verse:
+    def _recalling(self, part: str, verse: Verse) -> Search[list[Verse]]:
         lyric = "".join(line_text(self.vocabulary.spell(line)) + "\n" for line in verse.lines[-_RECENT_LINES:])
-        return replace(verse, branch=self.writer.read(self.wish.theme, part, lyric))
+        return [replace(verse, branch=(yield from self.writer.read(self.wish.theme, part, lyric)))]
 
-    def _with_given(self, verses: Sequence[Verse], words: Sequence[Word]) -> list[Verse]:
+    def _with_given(self, verses: Sequence[Verse], words: Sequence[Word]) -> Search[list[Verse]]:
         piece, spellings = tuple(map(self.vocabulary.index, words)), self.vocabulary.tokens
         opens_line = not verses[0].begun
         tokens = [token for n, word in enumerate(piece) for token in spellings[word, int(opens_line and n == 0)]]
-        branches = self.language.grow([(verse.branch, tokens) for verse in verses])
+        branches = yield [(verse.branch, tokens) for verse in verses]
         grown = (v.with_piece(piece, b, v.score + b.added_odds) for v, b in zip(verses, branches, strict=True))
         return sorted(grown, key=lambda verse: -verse.score)
 
-    def _ended(self, verses: Sequence[Verse]) -> list[Verse]:
-        branches = self.language.keep([verse.branch for verse in verses])
-        ended = self.language.grow([(branch, self.writer.newline) for branch in branches])
+    def _ended(self, verses: Sequence[Verse]) -> Search[list[Verse]]:
+        ended = yield [(verse.branch, self.writer.newline) for verse in verses]
         return [replace(verse, branch=branch) for verse, branch in zip(verses, ended, strict=True)]
 
 

@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import onnx
-import onnxruntime
 import torch
 from torch import Tensor
 
 from models.melody.model import MelodyModel, Shape
+from models.sessions import open_session
 
 GRAPHS = Path(__file__).with_name("graphs")
 
@@ -65,13 +64,7 @@ def calls_of(model: MelodyModel) -> Calls:
 
 
 def _in_graph(path: Path, weights: dict[str, np.ndarray]) -> Call:
-    graph, options = onnx.load(path), onnxruntime.SessionOptions()
-    # Only as constants are the weights packed for the processor.
-    for given in [given for given in graph.graph.input if given.name in weights]:
-        graph.graph.initializer.append(onnx.numpy_helper.from_array(weights[given.name], given.name))
-        graph.graph.input.remove(given)
-    options.intra_op_num_threads = 1
-    options.enable_mem_pattern = False  # it would keep a plan for every size of input
-    session = onnxruntime.InferenceSession(graph.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    content = path.read_bytes()
+    session = open_session(path, 1, {name: array for name, array in weights.items() if name.encode() in content})
     names = [given.name for given in session.get_inputs()]
     return lambda *arrays: session.run(None, dict(zip(names, arrays, strict=True)))

@@ -65,10 +65,17 @@ def main() -> None:
     for step, inputs in zip(STEPS, _examples(model), strict=True):
         proto = _exported(_Step(model, step), inputs)
         graph = proto.graph
+        # Only as constants are the weights packed for the processor.
+        for given in graph.input[len(inputs) :]:
+            shape = [axis.dim_value for axis in given.type.tensor_type.shape.dim]
+            weight = graph.initializer.add(name=given.name, dims=shape, data_type=onnx.TensorProto.FLOAT)
+            weight.data_location = onnx.TensorProto.EXTERNAL
+            weight.external_data.add(key="location", value=MelodyModel.shipped.name)
+        del graph.input[len(inputs) :]
         # The exporter notes the source file and line of everything.
         for part in (proto, graph, *graph.node, *graph.input, *graph.output, *graph.initializer, *graph.value_info):
             part.ClearField("metadata_props")
-        onnx.save(proto, GRAPHS / f"{step.__name__}.onnx")
+        (GRAPHS / f"{step.__name__}.onnx").write_bytes(proto.SerializeToString())
 
 
 if __name__ == "__main__":
