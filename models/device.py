@@ -9,7 +9,7 @@ import torch
 
 from models.errors import InputError
 
-# While transformers loads a model, it changes torch's default type for every thread.
+# Two threads cannot import transformers at once, and while it loads a model it changes torch's default type for all.
 LOADING = Lock()
 
 

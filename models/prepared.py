@@ -1,6 +1,7 @@
 """What is slow to work out from a pretrained model, kept beside the hub's own cache. It can always be deleted."""
 
 import hashlib
+import os
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,13 +23,18 @@ def prepared(identity: Callable[[], object], prepare: Callable[[Path], None], re
     def place() -> Path:
         return root / hashlib.sha256(repr(identity()).encode()).hexdigest()[:32]
 
-    with suppress(Exception):  # it is missing, or a cleaner or a power cut has spoiled it
-        (folder := place()).stat()
-        opened = read(folder)
-        folder.touch()
+    def found() -> Opened | None:
+        with suppress(Exception):  # it is missing, or a cleaner or a power cut has spoiled it
+            os.utime(folder := place())
+            return read(folder)
+        return None
+
+    if opened := found():
         return opened
     partial = root / "partial"  # one name, so that the next run clears what a killed one left
     with FileLock(root.parent / "lock"):
+        if opened := found():  # another process had the lock
+            return opened
         shutil.rmtree(partial, ignore_errors=True)
         for old in sorted(root.iterdir(), key=lambda path: -path.stat().st_mtime)[_KEPT - 1 :]:
             shutil.rmtree(old, ignore_errors=True)

@@ -3,16 +3,19 @@
 import gc
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from models.device import choose_device, free_memory
+from models.device import LOADING, choose_device, free_memory
 from models.errors import blaming
 from models.lyrics.dictionary import entries
+from models.lyrics.loading import load_writer
 from models.lyrics.writer import LyricWriter
+from models.melody.critic import shipped_critic
 from models.melody.model import MelodyModel
+from models.melody.stepping import calls_of
 
 if TYPE_CHECKING:
     from models.acestep.checkpoint import Checkpoint
@@ -34,8 +37,8 @@ class WarmModels:
 
     @cached_property
     def ear(self) -> "Ear":
-        # Imported here, since those who only draft never need it.
-        from models.transcription.ear import Ear
+        with LOADING:
+            from models.transcription.ear import Ear
 
         return Ear(choose_device(self._device))
 
@@ -52,7 +55,8 @@ class WarmModels:
         )
 
     def painter(self, checkpoint: "Checkpoint") -> "Painter":
-        from models.acestep.painter import Painter
+        with LOADING:
+            from models.acestep.painter import Painter
 
         return self._kept("acestep", checkpoint.folder, lambda: Painter(checkpoint, choose_device(self._device)))
 
@@ -70,7 +74,12 @@ class WarmModels:
         self._engine = None
         free_memory()
 
-    def prepare_writer(self, name: str) -> Future[LyricWriter]:
+    def prepare_drafting(self, lyrics_model: str) -> None:
+        calls_of(self.melody())
+        shipped_critic()
+        self._prepare_writer(lyrics_model)
+
+    def _prepare_writer(self, name: str) -> Future[LyricWriter]:
         """Start loading in the background, unless that is under way or done. A load that failed is tried again."""
         if self._writer and self._writer[0] == name and not (self._writer[1].done() and self._writer[1].exception()):
             return self._writer[1]
@@ -82,7 +91,7 @@ class WarmModels:
 
     def writer(self, name: str, waiting: Callable[[], None]) -> LyricWriter:
         """`waiting` is called several times a second until the model is ready, and may raise to give up."""
-        loading = self.prepare_writer(name)
+        loading = self._prepare_writer(name)
         while not loading.done():
             waiting()
             wait([loading], timeout=0.1)
@@ -90,8 +99,6 @@ class WarmModels:
 
     def _load_writer(self, name: str, loading: Future[LyricWriter]) -> None:
         try:
-            from models.lyrics.loading import load_writer
-
             writer = load_writer(name, choose_device(self._device))
             # Sweeping the objects of torch, transformers and the dictionary would stall a draft for 200 ms.
             gc.collect()
@@ -99,6 +106,9 @@ class WarmModels:
             loading.set_result(writer)
         except Exception as error:
             loading.set_exception(error)
+
+
+warm_models = cache(WarmModels)
 
 
 @lru_cache(maxsize=2)

@@ -3,14 +3,13 @@
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from types import TracebackType
-from typing import Self
-
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
+from typing import TYPE_CHECKING, Self
 
 from bridge.protocol import Message, Value
 from bridge.requests.options import FORMATS
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 _BARS_A_ROW = 4
 
@@ -19,34 +18,26 @@ _CHOICES = ("theme", "rhyme", "voice", "seed", "machine")
 
 class Display:
     def __init__(self) -> None:
-        self._console = Console(stderr=True)
-        self._bar = Progress(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            console=self._console,
-            transient=True,
-            redirect_stdout=sys.stdout.isatty(),
-            disable=not self._console.is_terminal,
-        )
-        self._task = self._bar.add_task("", total=1)
+        self._bar = _progress_bar() if sys.stderr.isatty() else None
         self._doing: Value = ""
 
     def __enter__(self) -> Self:
-        self._bar.start()
+        if self._bar:
+            self._bar.start()
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        if self._console.is_terminal:
+    def __exit__(self, *_: object) -> None:
+        if self._bar:
             self._bar.stop()
 
     def show(self, message: Message) -> None:
         values = message.values
         match message.kind:
             case "progress":
-                self._bar.update(self._task, completed=float(values["fraction"]), description=str(values["text"]))
-                if not self._console.is_terminal and values["text"] != self._doing:
+                if self._bar:
+                    (task,) = self._bar.task_ids
+                    self._bar.update(task, completed=float(values["fraction"]), description=str(values["text"]))
+                elif values["text"] != self._doing:
                     print(values["text"], file=sys.stderr)
                 self._doing = values["text"]
             case "heard":
@@ -75,6 +66,16 @@ class Display:
                 _print([f"Vocal: {values['vocal']}", f"Accompaniment: {values['accompaniment']}"])
             case "error":
                 print(f"songbridge: {values['text']}", file=sys.stderr)
+
+
+def _progress_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn()
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
+    bar.add_task("", total=1)
+    return bar
 
 
 def _print(rows: list[str]) -> None:

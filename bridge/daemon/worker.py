@@ -17,6 +17,8 @@ from bridge.settings import Settings
 
 _CONTEXT = multiprocessing.get_context("spawn")
 _NICENESS = 10
+_LULL = 0.5  # seconds
+_GRACE = 5  # seconds that a cancelled job has to stop in, if it is stuck in a download, say
 
 
 class Worker:
@@ -25,6 +27,7 @@ class Worker:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._cancelled = _CONTEXT.RawValue(c_bool)
+        self._ultimatum: asyncio.TimerHandle | None = None
         self._start()
 
     def _start(self) -> None:
@@ -44,10 +47,13 @@ class Worker:
         except (EOFError, OSError):
             self.stop()
             reply = Message.error(Code.FAILED, "The worker stopped, perhaps for lack of memory; send the job again.")
+        if self._ultimatum:
+            self._ultimatum.cancel()
         send(reply)
 
     def cancel(self) -> None:
         self._cancelled.value = True
+        self._ultimatum = asyncio.get_running_loop().call_later(_GRACE, self.process.kill)
 
     def stop(self) -> None:
         self.process.kill()
@@ -60,21 +66,30 @@ def _serve(pipe: Connection, cancelled: c_bool, settings: Settings) -> None:
 
     tqdm.set_lock(RLock())  # its default is a semaphore, which would outlive a killed worker
     from bridge.work.runner import run
-    from bridge.work.writing import warm_models
 
-    models = warm_models(settings.device)
-    models.melody()
-    models.prepare_writer(settings.lyrics_model)
+    def answer() -> None:
+        request, own = pipe.recv()
+        pipe.send(run(request, own, pipe.send, lambda: cancelled.value))
+
     with suppress(EOFError, BrokenPipeError):
+        while pipe.poll(_LULL):  # the job that the daemon was started for may need other models, or none
+            answer()
+        from models.warm import warm_models
+
+        warm_models(settings.device).prepare_drafting(settings.lyrics_model)
         while True:
-            request, own = pipe.recv()
-            pipe.send(run(request, own, pipe.send, lambda: cancelled.value))
+            answer()
 
 
 def become_humble_child() -> None:
+    """The DAW and live play come first."""
     become_child()
-    if sys.platform != "win32":
-        os.nice(_NICENESS)  # the DAW and live play come first
+    if sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(_NICENESS)
 
 
 def become_child() -> None:

@@ -36,7 +36,7 @@ def run(
         if not is_out_of_memory(error):
             log.exception("The job failed")
             return Message.crash(error)
-    from bridge.work.writing import warm_models
+    from models.warm import warm_models
 
     warm_models(settings.device).release()  # only now, as the error held on to the job's tensors
     remedy = "close other programs that use it, ask for less audio, or give --engine stems"

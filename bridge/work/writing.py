@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +32,7 @@ from models.songs.filling import Filler
 from models.songs.memo import Memo
 from models.songs.take import Take
 from models.songs.wording import write_together
-from models.warm import WarmModels
+from models.warm import warm_models
 
 _THEMES = (
     "coming home", "a new love", "letting go", "a long night drive", "summer ending", "an old friend",
@@ -41,8 +41,6 @@ _THEMES = (
 _EFFORTS = {"notes": 1, "words": 8, "voice": 1.5, "mix": 0.5}  # how long each stage takes, roughly
 _WORDED_AT_ONCE = 3  # takes
 LOADING = "Loading the lyric model, which is downloaded the first time"
-
-warm_models = cache(WarmModels)
 
 
 def character_of(request: Composing) -> Character:

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from huggingface_hub import try_to_load_from_cache
 
+from models.device import LOADING
 from models.errors import blaming
 from models.lyrics.int8_llama import Int8Llama, Surroundings
 from models.lyrics.language import LanguageModel
@@ -51,16 +52,18 @@ def load_writer(name: str, device: torch.device) -> LyricWriter:
     parts, network = prepared(partial(_identity, name, device), prepare, read)
     if network:
         return LyricWriter(LanguageModel(network, parts.tokens), parts.vocabulary)
-    from models.lyrics.stock import stock_model
+    with LOADING:
+        from models.lyrics.stock import stock_model
 
     with blaming("lyrics_model", repr(name)):
         return LyricWriter(stock_model(original()[0], parts.tokens, device), parts.vocabulary)
 
 
 def _original(name: str) -> tuple[Any, Any]:
-    from transformers import AutoModelForCausalLM, AutoTokenizer
+    with LOADING:
+        from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    from models.pretrained import pretrained
+        from models.pretrained import pretrained
 
     def load(name: str, **options: Any) -> tuple[Any, Any]:
         return AutoModelForCausalLM.from_pretrained(name, **options), AutoTokenizer.from_pretrained(name, **options)
