@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from huggingface_hub import constants, snapshot_download
 from huggingface_hub.file_download import repo_folder_name
-from huggingface_hub.utils import httpx
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 from transformers.utils import logging
 
 from models.device import LOADING
