@@ -37,6 +37,7 @@ from models.singer.voices import find_voice
 from models.songeditor.decoder import Decoder
 from models.songeditor.generator import Generator
 from models.songeditor.tokenizer import Codebooks
+from models.training.files import save_weights
 from models.training.songeditor.course import Course
 from models.training.songeditor.recipes import TINY
 from models.training.songeditor.shelf import Shelved
@@ -230,8 +231,11 @@ def test_trained_weights(samples, kind):
     path = samples / "weights" / f"{kind.kind}.safetensors"
     stored = {name: tensor.float() for name, tensor in load_file(path).items()}
     torch.testing.assert_close(dict(kind.load(path).state_dict()), stored)
+    model = kind.load(path)
     with refusing(path):
         kind.load(path)
+    with refusing(path):
+        save_weights(model, path, model.metadata())
 
 
 @with_and_without_marks
@@ -260,5 +264,5 @@ def test_songs_prepared_for_training(samples):
     course, song = Course(TINY, samples / "run", None, print), Shelved(samples / "run" / "own", "00000")
     course._check_folder([])
     assert (song.frames, song.tokens.shape, song.script[1][-1], song.is_separated) == (5, (3, 5, 4), 5, False)
-    with later_and_kept(samples / "run" / "songs.json"), pytest.raises(InputError):
+    with refusing(samples / "run" / "songs.json"):
         course._check_folder([])

@@ -14,6 +14,7 @@ from bridge.daws.link import Link
 from bridge.protocol import Message, Value
 from bridge.requests.options import Options, option
 from bridge.settings import Settings
+from models.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +51,9 @@ class Door:
             async with self._opening:
                 server = await asyncio.to_thread(importlib.import_module, "bridge.panel.server")  # pings must not wait
                 self._url = self._url or await server.serve(self._settings, self._jobs, self._link, self._cleanup)
+        except InputError as error:
+            reply(Message.refusal(error))
+            return
         except Exception as error:
             log.exception("The panel could not be opened")
             reply(Message.crash(error))

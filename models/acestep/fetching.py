@@ -15,6 +15,7 @@ from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from models.acestep.checkpoint import Checkpoint
 from models.errors import InputError
+from models.files import sweep
 
 _WANTED = ["*.json", "*.safetensors", "*.txt", "*.jinja"]
 
@@ -43,6 +44,7 @@ def fetch(checkpoint: Checkpoint, agreed: bool, progress: Callable[[float], None
 
 def _download(name: str, size: int, progress: Callable[[float], None]) -> None:
     blobs = Path(constants.HF_HUB_CACHE) / repo_folder_name(repo_id=name, repo_type="model") / "blobs"
+    sweep(blobs, r".*\.incomplete")  # of a download that was stopped, which the hub's client never resumes
     command = [sys.executable, "-P", "-m", __name__, name]
     with tempfile.TemporaryFile("w+") as log, subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log) as child:
         while child.poll() is None:

@@ -9,10 +9,11 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file
+from safetensors import safe_open
 
 from models.lyrics.dictionary import CONSONANTS, DATA, VOWELS, Phones, is_vowel
 from models.music.grid import Floats
+from models.versions import check_format
 
 LETTERS = " 'abcdefghijklmnopqrstuvwxyz"  # the space pads
 PHONES = ("", *CONSONANTS, *(vowel + stress for vowel in VOWELS for stress in "012"))  # "" is CTC's blank
@@ -27,7 +28,9 @@ class Guesser:
 
     @classmethod
     def load(cls, path: Path) -> "Guesser":
-        return cls({name: array.astype(np.float32) for name, array in load_file(path).items()})
+        with safe_open(path, "numpy") as file:
+            check_format((file.metadata() or {}).get("guesser_format"), path)
+            return cls({name: file.get_tensor(name).astype(np.float32) for name in file.keys()})  # noqa: SIM118
 
     def logits(self, word: str) -> Floats:
         read = self.weights["letters.weight"][[LETTERS.index(letter) for letter in word]]

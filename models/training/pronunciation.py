@@ -14,6 +14,7 @@ from torch.nn import functional
 from models.lyrics.dictionary import entries, look_up
 from models.lyrics.guesser import LAYERS, LETTERS, PHONES
 from models.training.files import save_weights
+from models.versions import FORMAT
 
 
 class GuesserNetwork(nn.Module):
@@ -67,4 +68,4 @@ def train_guesser(out: Path, steps: int, seed: int, report: Callable[[str], None
         schedule.step()
         if step % 500 == 0 or step == steps:
             report(f"step {step} of {steps}: loss {loss.item():.3f}")
-    return save_weights(guesser, out / "guesser.safetensors")
+    return save_weights(guesser, out / "guesser.safetensors", {"guesser_format": str(FORMAT)})

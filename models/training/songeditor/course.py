@@ -28,6 +28,7 @@ from models.training.songeditor.shelf import Shelved
 from models.training.songeditor.stage import train_stage
 from models.training.songeditor.teachers import DecoderTeacher, GeneratorTeacher, Songs, start_from_codebooks
 from models.transcription.ear import Ear
+from models.versions import FORMAT, refuse_later
 
 _FRAMES_A_CODE = 120  # that the codebooks are fitted on
 _EXCERPT = 10 * FRAME_RATE
@@ -71,8 +72,9 @@ class Course:
         files = [(e.name, path.stat().st_size) for e in entries for path in (*e.files.values(), e.lyrics) if path]
         recipe, record = self.recipe, self.out / "songs.json"
         identity = {"data": zlib.crc32(repr(files).encode()), "own": recipe.own_songs, "seed": recipe.seed}
-        identity |= asdict(recipe.tokenizer)
-        if record.exists() and json.loads(record.read_bytes()) != identity:
+        identity |= {"format": FORMAT, **asdict(recipe.tokenizer)}
+        refuse_later(record, "out")
+        if record.exists() and {"format": 1, **json.loads(record.read_bytes())} != identity:
             raise InputError("out", f"{self.out} holds a run on other songs or settings; choose another folder")
         write_atomically(record, json.dumps(identity).encode())
 
