@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 
-from bridge.daemon.transports.tcp import Frames
+from bridge.frames import Frames
 from bridge.protocol import Code, JobId, Message, Value, read_message, unpack
 from bridge.settings import HOST, Settings
 from models.errors import InputError

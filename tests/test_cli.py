@@ -31,7 +31,7 @@ def test_a_command_gives_the_same_take_with_and_without_a_daemon(daemon, home, s
 def test_help_and_handing_over_do_not_import_torch(daemon, arguments):
     command = [sys.executable, "-X", "importtime", "-m", "bridge", *arguments]
     result = subprocess.run(command, env=daemon.as_environment(), capture_output=True, text=True, check=True)
-    assert "pydantic" in result.stderr
+    assert "argparse" in result.stderr
     assert "torch" not in result.stderr
 
 

@@ -12,7 +12,7 @@ import pytest
 import soundfile
 from pythonosc.osc_message_builder import build_msg
 
-from bridge.daemon.transports.tcp import Frames
+from bridge.frames import Frames
 from tests.calling import LONG_JOB, Udp, packet, port_of, reply_of
 from tests.making import sung
 from tests.waiting import PATIENCE, eventually, require

@@ -22,8 +22,8 @@ from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
 from bridge.cli.doctor import examine
 from bridge.client import Client
 from bridge.daemon.transports import spool
-from bridge.daemon.transports.tcp import Frames
 from bridge.daws.install import install
+from bridge.frames import Frames
 from bridge.launch import start_in_background, stop
 from bridge.settings import Settings
 from models.files import write_atomically

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridge.daemon.transports.tcp import Frames
+from bridge.frames import Frames
 from bridge.protocol import Message, read_message, unpack
 from bridge.requests.notes import DraftRequest
 from models.errors import InputError

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from bridge.client import Client
-from bridge.daemon.transports.tcp import Frames
+from bridge.frames import Frames
 from bridge.protocol import Message
 from bridge.requests.commands import REQUESTS
 from bridge.requests.plain import first_unplain
