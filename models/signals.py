@@ -1,7 +1,9 @@
 """Small operations on sound. Samples are [sample, channel] unless a function says mono."""
 
+from functools import lru_cache
+
 import numpy as np
-from scipy import signal
+import scipy  # `scipy.signal` takes a second to import, so that waits until it is used
 
 from models.music.grid import Bools, Floats, Ints
 
@@ -14,10 +16,15 @@ def mono(samples: Floats) -> Floats:
     return (samples[:, 0] + samples[:, -1]) / 2
 
 
+def with_channels(samples: Floats, count: int) -> Floats:
+    """One or two, from either."""
+    return samples[:, [0, -1]] if count == 2 else mono(samples)[:, None]
+
+
 def resampled(samples: Floats, rate: int, new_rate: int) -> Floats:
     if rate == new_rate or not len(samples):
         return samples
-    converted: Floats = signal.resample_poly(samples, new_rate, rate).astype(np.float32)
+    converted: Floats = scipy.signal.resample_poly(samples, new_rate, rate).astype(np.float32)
     return converted
 
 
@@ -40,15 +47,19 @@ def frame_powers(samples: Floats, hop: int) -> Floats:
 
 def loudness(samples: Floats, rate: int) -> float:
     """As a power, by the weighting and the relative gate of ITU-R BS.1770. 0 for silence."""
-    # The standard's shelf and high-pass filters, as the analogue ones that they come from.
-    shelf, low = 2 * np.pi * 1682.0, 2 * np.pi * 38.14
-    filters = [([1.585, 1.78 * shelf, shelf**2], [1, 1.414 * shelf, shelf**2]), ([1, 0, 0], [1, 2 * low, low**2])]
-    sections = np.array([np.concatenate(signal.bilinear(*each, fs=rate)) for each in filters], dtype=np.float32)
-    weighted = signal.sosfilt(sections, samples, axis=0)
+    weighted = scipy.signal.sosfilt(_weighting(rate), samples, axis=0)
     steps, span = frame_powers(weighted, round(_LOUDNESS_STEP * rate)), round(_LOUDNESS_BLOCK / _LOUDNESS_STEP)
     blocks = np.convolve(steps, np.ones(span) / span, "valid") if len(steps) >= span else np.array([power(weighted)])
     heard = blocks[blocks > SILENT]
     return float(heard[heard > heard.mean() / 10].mean() * samples.shape[1]) if len(heard) else 0.0
+
+
+@lru_cache
+def _weighting(rate: int) -> Floats:
+    """The standard's shelf and high-pass filters, from the analogue ones that they come from."""
+    shelf, low = 2 * np.pi * 1682.0, 2 * np.pi * 38.14
+    filters = [([1.585, 1.78 * shelf, shelf**2], [1, 1.414 * shelf, shelf**2]), ([1, 0, 0], [1, 2 * low, low**2])]
+    return np.array([np.concatenate(scipy.signal.bilinear(*each, fs=rate)) for each in filters], dtype=np.float32)
 
 
 def at_loudness(
@@ -82,7 +93,7 @@ def reverberation(dry: Floats, rate: int, decay: float, channels: int, chance: n
     times = np.arange(round(10 * decay * rate))[:, None] / rate
     noise = chance.standard_normal((len(times), channels)) * np.exp(-times / decay / 2) * np.minimum(times / 0.02, 1)
     # Air and walls take the top off, and engineers the bottom.
-    band = signal.butter(1, (150, min(6000, 0.4 * rate)), "bandpass", fs=rate, output="sos")
-    response = signal.sosfilt(band, noise, axis=0).astype(np.float32)
-    wet: Floats = signal.oaconvolve(dry[:, None], response, axes=0)[: len(dry)]
+    band = scipy.signal.butter(1, (150, min(6000, 0.4 * rate)), "bandpass", fs=rate, output="sos")
+    response = scipy.signal.sosfilt(band, noise, axis=0).astype(np.float32)
+    wet: Floats = scipy.signal.oaconvolve(dry[:, None], response, axes=0)[: len(dry)]
     return wet * np.float32((power(dry) / (power(wet) + 1e-20)) ** 0.5)

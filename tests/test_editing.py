@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -290,3 +292,17 @@ def test_the_command_shows_what_it_heard_and_guessed(songbridge, daemon, tmp_pat
     shown = songbridge(daemon, "edit", "my vocal.flac", "--start", 0, "--end", 5, "--lyrics", "words.txt").stdout
     assert f"Source: vocal (guessed; --source corrects it)\nHeard: {LINES[1][0]}\n" in shown
     assert re.search(r"take-1\.wav \(the region alone, which starts at 0\.000000 s\)", shown)
+
+
+def test_jobs_that_listen_to_no_words_do_not_import_transformers(home, tmp_path):
+    song = str(saved(tmp_path / "song.wav", band()))
+    commands = [
+        ["separate", song],
+        ["compose", "--lyrics-text", NEW, "--engine", "stems"],
+        ["edit", song, "--start", "2.4", "--end", "4.8", "--source", "accompaniment", "--change", "accompaniment"],
+    ]
+    script = (
+        f"import sys; from bridge.cli import main; print([*map(main, {commands!r})], 'transformers' in sys.modules)"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=200)
+    assert result.stdout.endswith("[0, 0, 0] False\n"), result.stderr

@@ -47,7 +47,7 @@ def random_decoder(**changes):
 
 
 def sampled(decoder, prompt, seed=0):
-    return sample(decoder, prompt, Written(), 1, np.random.default_rng(seed), lambda: None)[0]
+    return sample(decoder, [prompt], [Written()], 1, np.random.default_rng(seed), lambda: None)[0]
 
 
 def words_in(samples, rate=RATE):
@@ -86,6 +86,15 @@ def test_the_cache_gives_what_reading_it_all_again_gives():
     assert np.array_equal(undelayed(seen[0][..., :-1].argmax(-1).numpy(), 45), written.frames)
 
 
+def test_spans_that_are_written_together_or_taken_up_halfway_are_those_written_alone():
+    decoder, prompts = random_decoder(top_k=1, follows=False), [FULL, replace(FULL, before=tokens(9, 5))]
+    alone = [sampled(decoder, prompt).frames for prompt in prompts]
+    begun = [Written(frames[:20]) for frames in alone]
+    together = sample(decoder, prompts, begun, 2, np.random.default_rng(0), lambda: None)
+    assert np.array_equal([each.frames for each in together], np.repeat(alone, 2, axis=0))
+    assert not np.array_equal(*alone)
+
+
 def test_only_the_span_is_scored_and_padding_changes_nothing():
     decoder, span = random_decoder(), Known(FULL, tokens(45), 4 * np.arange(len(LINE)))
     alone, _ = decoder([span])
@@ -120,7 +129,7 @@ def test_the_end_is_taken_only_when_it_is_likeliest_and_the_words_are_done():
 
 @given(st.integers(15, 120), st.sampled_from([-100.0, 0.0, 100.0]))
 def test_every_sound_is_sung_in_time_whether_the_decoder_rushes_or_stalls(length, logit):
-    cursor, chance = Cursor(Prompt(LINE, length=length), np.zeros(1), 1, True), np.random.default_rng(length)
+    cursor, chance = Cursor(Prompt(LINE, length=length), [np.zeros(1)], True), np.random.default_rng(length)
     for step in range(length):
         cursor.move(step, np.array([logit]), length, chance)
     held, vowels = np.diff([*cursor.starts(0), length]), script.is_vowel(LINE[:, 0])
@@ -130,7 +139,7 @@ def test_every_sound_is_sung_in_time_whether_the_decoder_rushes_or_stalls(length
 
 def test_the_chosen_ending_surprises_least_at_the_sequel():
     decoder, prompt = random_decoder(longest=120), replace(FULL, length=110, source=tokens(110))
-    one, best = (write(decoder, prompt, count, np.random.default_rng(0), lambda: None) for count in (1, 8))
+    one, best = (write(decoder, [prompt], count, np.random.default_rng(0), lambda: None)[0] for count in (1, 8))
     assert np.array_equal(one.frames[:35], best.frames[:35]) and not np.array_equal(one.frames, best.frames)
     first, chosen = sequel_surprises(decoder, prompt, [one, best])
     assert chosen == pytest.approx(best.surprise, abs=1e-3) and chosen < first
@@ -140,7 +149,8 @@ def test_the_chosen_ending_surprises_least_at_the_sequel():
 def test_a_gap_of_any_length_is_filled_exactly(frames, lines):
     editor = SongEditor(Codebooks(TINY.tokenizer), Generator(TINY.generator), random_decoder(), None)
     passages, gap = [Passage(Tag.VERSE, read_words("over the hill"))] * lines, Prompt(after=tokens(20), length=frames)
-    assert fill(editor, gap, passages, np.random.default_rng(0), lambda: None)[0].shape == (frames, CODEBOOKS)
+    filled = fill(editor, gap, passages, 2, np.random.default_rng(0), lambda: None)
+    assert [each.frames.shape for each in filled] == [(frames, CODEBOOKS)] * 2
 
 
 def test_griffin_lim_finds_the_pitch_again():

@@ -1,5 +1,6 @@
 """Recordings in the place of MIDI files, and the parts that editing is built on."""
 
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from swift_f0 import SwiftF0
 
 from bridge.cli import main
 from bridge.work.writing import warm_models
@@ -15,10 +17,11 @@ from models.editing.stems.passages import passages
 from models.lyrics.words import read_words
 from models.music.midi import parse_midi
 from models.recording import Piece, playing
-from models.signals import loudness, power, resampled
+from models.signals import SPEECH_RATE, as_speech, loudness, power, resampled
 from models.transcription.alignment import TimedWord, align
 from models.transcription.ear import Singing
 from models.transcription.phones import PhoneReader
+from models.transcription.pitch import PitchTrack
 from tests import making
 from tests.recordings import BAR, BEAT, CHORDS, LINES, RATE, ask, band, part, read, saved, sung, vocal
 
@@ -72,6 +75,30 @@ def test_vowels_are_found_on_their_notes_and_a_runaway_transcript_is_cut_short()
     odds = Singing(part(vocal(), 0, 5), RATE, warm_models("cpu").ear).odds
     words = align(read_words(f"{LINES[1][0]} " * 9), odds, may_stop=True)
     assert [start for word in words for start in word.vowel_starts] == pytest.approx(BEAT * np.arange(1, 8), abs=0.07)
+
+
+@pytest.mark.parametrize("layer", ["encoder.layers.1", "decoder"])
+def test_listening_can_be_given_up_after_any_layer_or_token(layer):
+    ear, runs = warm_models("cpu").ear, []
+    network = ear.whisper._model.model
+    watched = (network.get_submodule(name) for name in dict.fromkeys(["encoder.layers.2", "decoder", layer]))
+    hooks = [each.register_forward_hook(lambda module, *_: runs.append(module)) for each in watched]
+
+    def working():
+        if network.get_submodule(layer) in runs:
+            raise InterruptedError
+
+    with ExitStack() as stack, pytest.raises(InterruptedError):
+        for hook in hooks:
+            stack.enter_context(hook)
+        ear.words(as_speech(part(vocal(), 0, 5), RATE), working)
+    assert runs.index(network.get_submodule(layer)) == len(runs) - 1
+
+
+def test_the_pitch_of_a_long_recording_is_tracked_in_pieces_that_leave_no_seam():
+    speech, calls = np.tile(as_speech(part(vocal(), 0.5, 4.5), RATE), 5), []
+    track, whole = PitchTrack.of(speech, lambda: calls.append(1)), SwiftF0().detect(speech, SPEECH_RATE, 65, 1400)
+    assert len(calls) == 2 and track.found.pitch_hz == pytest.approx(whole.pitch_hz, rel=1e-3)
 
 
 WORDS = st.lists(st.sampled_from(read_words("a sea river away tomorrow see")), max_size=10)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +29,7 @@ from models.melody.composer import Composer
 from models.music.chart import opening_key
 from models.music.grid import Floats
 from models.preview.picture import picture
-from models.preview.soundfont import SoundFont
+from models.preview.players import player_of
 from models.singer.memory import PhraseMemory
 from models.singer.performance import Delivery
 from models.singer.voices import SHIPPED, suited_to
@@ -76,8 +76,7 @@ class _Job:
         voices = [voice or suited_to(range(*pitches)) for voice in self.voices]
         heard = outline.harmonised(self.sections, self.timeline, request.key, request.chords, chance)
         found = {name: named_voice(name, self.settings, self.reporter) for name in dict.fromkeys(voices)}
-        font = request.soundfont or self.settings.soundfont
-        play = SoundFont(Path(font), request.sample_rate).play if font else None
+        play = player_of(request.soundfont or self.settings.soundfont, request.sample_rate)
         report_heard(heard, self.reporter, with_pulse=True)
         composer = Composer(
             self.models.melody(request.melody_model), heard.accompaniment, chance, 1, lambda: progress(0)
@@ -97,7 +96,7 @@ class _Job:
         return song.stems(deliveries, PhraseMemory(self.settings.phrases), play, progress)
 
     def _told(self, number: int, chance: np.random.Generator, progress: Progress) -> Blocks:
-        from models.composing import neural  # these need SciPy and transformers, and `stems` does not
+        from models.composing import neural  # these are slow to import, and `stems` does not
         from models.separating import find_split
         from models.signals import resampled
         from models.songeditor.sound import RATE
@@ -107,11 +106,12 @@ class _Job:
         if unknown := [voice for voice in self.voices if voice and voice not in SHIPPED]:
             raise InputError("voice", f"SongEditor does not know {unknown[0]!r}; give high, low or a --reference")
         editor, styles = ready_songeditor(self.request, self.settings, self.reporter), dict[str | None, Style]()
+        working = partial(progress, 0)
         for voice in filter(None, dict.fromkeys(self.voices)):
-            styles[voice] = neural.style_of_voice(editor, voice, self.sections, self.models.melody(), chance)
+            styles[voice] = neural.style_of_voice(editor, voice, self.sections, self.models.melody(), chance, working)
         for path in filter(None, dict.fromkeys(self.references)):
             styles[path] = neural.style_of_recording(
-                editor, Path(path), find_split(None, choose_device(self.settings.device))
+                editor, Path(path), find_split(None, choose_device(self.settings.device)), working
             )
         singers = [
             styles.get(voice or path, NO_STYLE) for voice, path in zip(self.voices, self.references, strict=True)

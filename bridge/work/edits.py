@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
@@ -28,8 +27,9 @@ from models.editing.painting import jobs_for
 from models.errors import InputError, blaming
 from models.lyrics.sheet import read_line
 from models.lyrics.writer import LyricWriter
-from models.preview.soundfont import SoundFont
+from models.preview.players import player_of
 from models.transcription.alignment import TimedWord
+from models.transcription.ear import Ear
 
 _LISTENING = 0.3  # share of the work
 _HEARING = "Listening to the region"
@@ -44,18 +44,28 @@ def edit_takes(request: EditRequest, settings: Settings, reporter: Reporter) -> 
 def listen(request: ListenRequest, settings: Settings, reporter: Reporter) -> dict[str, Value]:
     with ExitStack() as files:
         working = partial(reporter.progress, 0, _HEARING)
-        context = _context(request, Place.opened(request, files), settings, reporter, working)
+        context = _context(
+            request, Place.opened(request, files), settings, reporter, working, partial(reporter.progress, 0)
+        )
         words = None if context.source == Source.ACCOMPANIMENT else editor.words_in(context)
         _report(request, context, words, reporter)
     return {}
 
 
 def _context(
-    request: RegionRequest, place: Place, settings: Settings, reporter: Reporter, working: Callable[[], None]
+    request: RegionRequest,
+    place: Place,
+    settings: Settings,
+    reporter: Reporter,
+    working: Callable[[], None],
+    say: Callable[[str], None],
 ) -> Context:
-    split = chosen_split(request, settings, reporter)
-    reporter.progress(0, "Loading the speech model, which is downloaded the first time")
-    ear, source = warm_models(settings.device).ear, Source(request.source or Source.MIX)
+    @cache
+    def ear() -> Ear:
+        say("Loading the speech model, which is downloaded the first time")
+        return warm_models(settings.device).ear
+
+    split, source = chosen_split(request, settings, reporter), Source(request.source or Source.MIX)
     context = Context(place.recording, place.region, source, ear, split, working, read_pulse(request))
     editor.check_sound(context)
     context = context if request.source else editor.with_guessed_source(context)
@@ -78,13 +88,13 @@ class _Job:
     def run(self) -> dict[str, Value]:
         request, settings, reporter, wishes = self.request, self.settings, self.reporter, self._wishes()
         place = Place.opened(request, self.files)
-        task = self._task(_context(request, place, settings, reporter, self._working), wishes)
+        task = self._task(_context(request, place, settings, reporter, self._working, self._say), wishes)
         engine = choose_engine(request, settings, reporter, partial(jobs_for, task), task.old_words is not None)
-        region, font = task.context.region, request.soundfont or settings.soundfont
+        region = task.context.region
         tools = Tools(
             partial(self.models.melody, request.melody_model),
             self._writer,
-            lambda: SoundFont(Path(font), region.rate) if font else None,
+            partial(player_of, request.soundfont or settings.soundfont, region.rate),
             partial(ready_songeditor, request, settings, reporter),
             partial(ready_painter, request, settings, reporter),
             self._working,
@@ -138,7 +148,10 @@ class _Job:
 
     def _writer(self) -> LyricWriter:
         name = self.request.lyrics_model or self.settings.lyrics_model
-        return self.models.writer(name, lambda: self.reporter.progress(self.doing[0], LOADING))
+        return self.models.writer(name, partial(self._say, LOADING))
+
+    def _say(self, text: str) -> None:
+        self.reporter.progress(self.reached, text)
 
     def _working(self, share: float = 0) -> None:
         """`share` is of the take that is being made."""

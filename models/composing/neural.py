@@ -1,6 +1,6 @@
 """A song's outline, put in the terms of each neural engine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -35,19 +35,24 @@ def read_reference(path: Path, rate: int) -> Floats:
     return samples
 
 
-def style_of_recording(editor: SongEditor, path: Path, split: Split) -> Style:
+def style_of_recording(editor: SongEditor, path: Path, split: Split, working: Callable[[], None]) -> Style:
     samples = read_reference(path, RATE)
-    vocal = separated(samples, RATE, split, lambda: None)
-    return editor.style(as_stems(vocal, samples - vocal, RATE))
+    vocal = separated(samples, RATE, split, working)
+    return editor.style(as_stems(vocal, samples - vocal, RATE), working)
 
 
 def style_of_voice(
-    editor: SongEditor, voice: str, sections: Sequence[Section], model: MelodyModel, chance: np.random.Generator
+    editor: SongEditor,
+    voice: str,
+    sections: Sequence[Section],
+    model: MelodyModel,
+    chance: np.random.Generator,
+    working: Callable[[], None],
 ) -> Style:
     """Of a shipped voice, which sings the song's first lines for the purpose."""
     lines = [line for section in sections for line in section.lines][:_EXAMPLE_LINES]
     song = own_song([Stanza(lines=tuple(lines))], voice, model, chance)
-    return editor.style(as_stems(song.vocal[:, None], song.backing[:, None], RATE))
+    return editor.style(as_stems(song.vocal[:, None], song.backing[:, None], RATE), working)
 
 
 def chapters(sections: Sequence[Section], timeline: Timeline, styles: Sequence[Style]) -> list[Chapter]:

@@ -40,12 +40,16 @@ class Context:
     recording: Recording
     region: Region
     source: Source
-    ear: Ear
+    find_ear: Callable[[], Ear]  # only an edit that must listen waits for it to load
     split: Split
     working: Callable[[], None]  # called now and then, and may raise to give up
     pulse: Pulse = None
     vocal_stem: Recording | None = None
     backing_stem: Recording | None = None
+
+    @property
+    def ear(self) -> Ear:
+        return self.find_ear()
 
     @cached_property
     def samples(self) -> Floats:
@@ -73,11 +77,14 @@ class Context:
         """What to take from the window to leave its backing, with none of the voice and none the quieter."""
         if not self.is_separated:
             return self.vocal
-        return self.samples - restored(self.samples - self.whole_vocal, self.whole_vocal, self.region.rate)
+        vocal = self.whole_vocal
+        self.working()
+        return self.samples - restored(self.samples - vocal, vocal, self.region.rate)
 
     def vocal_loudness(self, part: slice) -> float:
         """A separator's stems are each too quiet by what they share, so the vocal gets some of that back."""
         rate, vocal = self.region.rate, self.whole_vocal[part]
+        self.working()
         own = loudness(vocal, rate)
         if not self.is_separated:
             return own
@@ -86,7 +93,10 @@ class Context:
 
     @cached_property
     def singing(self) -> Singing:
-        return Singing(self.vocal, self.region.rate, self.ear)
+        return self.singing_in(self.vocal)
+
+    def singing_in(self, vocal: Floats) -> Singing:
+        return Singing(vocal, self.region.rate, self.ear, self.working)
 
     @property
     def overhang(self) -> float:
@@ -106,6 +116,11 @@ class Context:
         """The seconds of the song that lie this near to the region."""
         rate = self.region.rate
         return max(self.region.start / rate - seconds, 0), min(self.region.end, self.recording.length) / rate + seconds
+
+    def speech_within(self, seconds: float) -> Floats:
+        """What is recorded of `reach`."""
+        start, end = self.reach(seconds)
+        return self.recording.speech(start, min(end, self.recording.length / self.region.rate))
 
     def vocal_in(self, samples: Floats, first: int) -> Floats:
         """Of any samples of the recording, which start at `first`."""
@@ -141,7 +156,7 @@ class Context:
             samples = stem.at_rate(first, stop, self.region.rate) if stem else self.recording.read(first, stop)
             vocal = samples if stem else self.vocal_in(samples, first)
             listened += _is_audible(vocal, samples) or self.is_separated
-            found += [Singing(vocal, self.region.rate, self.ear)] * _is_audible(vocal, samples)
+            found += [self.singing_in(vocal)] * _is_audible(vocal, samples)
         return [each for each in found if each.sung.mean() > 0.05]
 
     @cached_property

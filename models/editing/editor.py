@@ -18,7 +18,7 @@ from models.lyrics.sheet import TypedLine
 from models.lyrics.words import Word
 from models.signals import SILENT, as_speech, power
 from models.transcription.alignment import TimedWord, align
-from models.transcription.ear import Singing, words_of
+from models.transcription.ear import words_of
 from models.transcription.phones import FRAME
 
 ENGINES: dict[str, Callable[[Task, Tools], Engine]] = {
@@ -42,7 +42,7 @@ def with_guessed_source(context: Context) -> Context:
     while not (voices := [(samples, own) for samples, own in heard if has_words(samples, own)]):
         if len(heard) > _GUESSED_FROM or not (piece := next(sounding, None)):
             return replace(context, source=Source.ACCOMPANIMENT)
-        heard.append((piece[0], Singing(context.vocal_in(*piece), context.region.rate, context.ear)))
+        heard.append((piece[0], context.singing_in(context.vocal_in(*piece))))
     samples, singing = voices[0]
     is_alone = power(samples - singing.samples) < _ALONE * power(samples)
     return replace(context, source=Source.VOCAL) if is_alone else context

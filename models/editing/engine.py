@@ -9,12 +9,14 @@ import numpy as np
 
 from models.acestep.checkpoint import Job
 from models.editing.context import Context
+from models.editing.region import Region
+from models.errors import InputError
 from models.lyrics.sheet import TypedLine
 from models.lyrics.writer import LyricWriter, Wish
 from models.melody.model import MelodyModel
 from models.music.grid import Floats
 from models.music.midi import Score
-from models.preview.soundfont import SoundFont
+from models.preview.mix import Player
 from models.singer.voice import Voice
 from models.songeditor.system import SongEditor
 from models.transcription.alignment import TimedWord
@@ -59,7 +61,7 @@ class Tools:
 
     melody_model: Callable[[], MelodyModel]
     lyric_writer: Callable[[], LyricWriter]
-    font: Callable[[], SoundFont | None]
+    player: Callable[[], Player | None]
     songeditor: Callable[[], SongEditor]
     painter: Callable[[Sequence[Job]], "Painter"]  # it refuses a checkpoint that cannot do these
     progress: Callable[[float], None]  # through the candidates that were asked for
@@ -72,6 +74,12 @@ class Candidate:
     score: Score | None = None  # what was composed, on the song's timeline
     notices: Sequence[str] = ()
     doubt: float = 0  # the engine's own; a difference of 1 is a great one
+
+
+def too_many_words(lyrics: Sequence[TypedLine], region: Region) -> InputError:
+    syllables, seconds = sum(len(line.syllables) for line in lyrics), (region.end - region.start) / region.rate
+    problem = f"{syllables} syllables are too many to sing in {seconds:.1f} seconds"
+    return InputError("lyrics", f"{problem}; use fewer words or a longer region")
 
 
 class Engine(Protocol):

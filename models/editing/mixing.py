@@ -27,6 +27,7 @@ def with_new_vocal(
     level = context.voice_level or _ADDED_VOCAL * loudness(backing[region.inside], region.rate)
     if not level:
         raise InputError("start", "nothing sounds in or near the region to sing with; check the start and the end")
+    context.working()
     samples = context.vocal.copy()
     samples[region.inside] += at_loudness(sung, level, region.rate, most_gain=most_gain)
     samples[region.inside] -= removed(context, change)[region.inside]
@@ -35,6 +36,7 @@ def with_new_vocal(
 
 def as_backing(context: Context, played: Floats, most_gain: float = np.inf) -> Floats:
     """A window of new music, at the level of the old, or of that around a blank, or else under the voice."""
+    context.working()
     region, first = context.region, context.region.start - _AROUND * context.region.rate
     around = context.recording.read(first, region.end + _AROUND * region.rate)
     level = loudness(context.backing[region.inside], region.rate)

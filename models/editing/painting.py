@@ -20,9 +20,8 @@ from models.music.chart import opening_key
 from models.music.grid import Floats
 from models.music.timeline import Timeline
 from models.separating import separated
-from models.signals import SILENT, as_speech, excerpt, loudness, mono, power
+from models.signals import SILENT, as_speech, excerpt, loudness, power, with_channels
 from models.transcribing import score_of_melody, score_of_music
-from models.transcription.ear import Singing
 from models.transcription.pitch import PitchTrack
 
 _AROUND = 15  # seconds of the song that it hears on each side
@@ -86,7 +85,7 @@ class AceStepEngine:
             order = replace(order, reference=np.concatenate([each.samples for each in context.singer]))
         seed = int(chance.integers(2**32))
         stereo = self._painter.paint(order, seed, lambda share: self._tools.progress((done + share) / self._paintings))
-        return stereo if context.recording.channels == 2 else mono(stereo)[:, None]
+        return with_channels(stereo, context.recording.channels)
 
     def _description(self, job: Job, lyrics: str) -> str:
         if job == Job.ADD_VOCAL or (job == Job.REPAINT and self._context.source == Source.VOCAL):
@@ -110,7 +109,7 @@ class AceStepEngine:
         context, rate, sides = self._context, self._context.region.rate, []
         for side in (slice(self._span[0]), slice(self._span[1], None)):
             samples = self._clip[side]
-            is_sung = len(samples) > rate and has_words(samples, Singing(self._vocal[side], rate, context.ear))
+            is_sung = len(samples) > rate and has_words(samples, context.singing_in(self._vocal[side]))
             text = context.ear.words(as_speech(samples, rate), context.working) if is_sung else ""
             sides.append([TypedLine(text.strip(), [])] * bool(text.strip()))
         return sides
@@ -123,7 +122,7 @@ class AceStepEngine:
             return Hints(key=key)
         speech, start, is_vocal = as_speech(self._clip, rate), self._first / rate, context.source == Source.VOCAL
         if is_vocal:
-            score = score_of_melody(PitchTrack.of(speech).notes, start, context.pulse)
+            score = score_of_melody(PitchTrack.of(speech, context.working).notes, start, context.pulse)
         else:
             score = score_of_music(speech, start, context.pulse)
         if not (score.tracks or isinstance(context.pulse, Timeline)):

@@ -22,6 +22,7 @@ def is_a_copy(context: Context, window: Floats) -> bool:
 
 def flaw(context: Context, candidate: Candidate, window: Floats) -> float:
     """Less is better. `window` is the candidate once it is spliced."""
+    context.working()
     rate, margin = context.region.rate, context.region.margin
     # As in SongEditor, a candidate runs on past the region, and is judged by how like the real sequel that is.
     real, imagined = (Features(as_speech(samples[-margin:], rate)) for samples in (context.samples, candidate.samples))
@@ -32,7 +33,7 @@ def flaw(context: Context, candidate: Candidate, window: Floats) -> float:
         if (share := _HEARD_SECONDS * rate / (len(window) - 2 * margin)) < 1:
             words = words[: max(int(0.8 * share * len(words)), 1)]  # those that are surely sung by then
         heard = as_speech(window[context.region.inside][: _HEARD_SECONDS * rate], rate)
-        total += _WORDS_WEIGHT * context.ear.whisper.surprise(heard, words)
+        total += _WORDS_WEIGHT * context.ear.whisper.surprise(heard, words, context.working)
     return float(total)
 
 

@@ -7,15 +7,15 @@ import numpy as np
 
 from models.editing import mixing
 from models.editing.context import Source
-from models.editing.engine import Candidate, Change, Task, Tools
+from models.editing.engine import Candidate, Change, Task, Tools, too_many_words
 from models.editing.neural import change_of, lyrics_for, notices_of
 from models.editing.region import MARGIN
-from models.errors import InputError
 from models.lyrics.sheet import TypedLine
 from models.music.grid import Floats, Ints
 from models.separating import separated
 from models.signals import SILENT, excerpt, power, resampled
 from models.songeditor.layout import Prompt, no_tokens
+from models.songeditor.sampling import Written
 from models.songeditor.script import FRAME_RATE, Passage, Tag
 from models.songeditor.sound import HOP, RATE, STYLE_SECONDS, as_stems
 from models.songeditor.story import fill
@@ -36,19 +36,22 @@ class SongEditorEngine:
 
     def candidates(self, count: int, chance: np.random.Generator) -> list[Candidate]:
         lyrics = lyrics_for(self._task, self._tools, chance)
-        return [self._candidate(lyrics, chance) for _ in range(min(count, _MOST_CANDIDATES))]
+        fillings = self._fillings(lyrics, min(count, _MOST_CANDIDATES), chance)
+        return [self._candidate(written, lyrics, chance) for written in fillings]
 
-    def _candidate(self, lyrics: Sequence[TypedLine], chance: np.random.Generator) -> Candidate:
-        context, gap, seconds = self._context, self._gap, self._length / FRAME_RATE
+    def _fillings(self, lyrics: Sequence[TypedLine], count: int, chance: np.random.Generator) -> list[Written]:
+        gap, seconds = self._gap, self._length / FRAME_RATE
         passages = [Passage(Tag.VERSE, line.words) for line in lyrics]
         if not (passages or gap.track == Track.VOCAL):
             passages = [Passage(Tag.INST, seconds=seconds)]
         try:
-            frames, surprise = fill(self._editor, gap, passages, chance, context.working)
+            return fill(self._editor, gap, passages, count, chance, self._context.working)
         except ValueError:
-            problem = f"{sum(len(line.syllables) for line in lyrics)} syllables are too many to sing in {seconds:.1f} s"
-            raise InputError("lyrics", f"{problem}; use fewer words or a longer region") from None
-        vocal, backing = self._rendered(frames, chance)
+            raise too_many_words(lyrics, self._context.region) from None
+
+    def _candidate(self, written: Written, lyrics: Sequence[TypedLine], chance: np.random.Generator) -> Candidate:
+        context, surprise = self._context, written.surprise
+        vocal, backing = self._rendered(written.frames, chance)
         if self._change == Change.VOCAL:
             backing = context.backing
         else:
@@ -72,7 +75,8 @@ class SongEditorEngine:
     def _style(self) -> Style:
         """Of both sides together."""
         sides = np.delete(self._stems, np.s_[HOP * self._reach : -HOP * self._reach], axis=1)
-        return self._editor.style(sides) if not self._adds_a_part and power(sides) > SILENT else NO_STYLE
+        is_telling = not self._adds_a_part and power(sides) > SILENT
+        return self._editor.style(sides, self._context.working) if is_telling else NO_STYLE
 
     @property
     def _adds_a_part(self) -> bool:
@@ -85,7 +89,7 @@ class SongEditorEngine:
         context, region, track = self._context, self._context.region, _SOURCES[self._change]
         if context.source != Source.MIX and not self._adds_a_part:
             track = Track.SONG  # there is no other part to follow
-        song, source = self._editor.hear(self._stems, (Track.SONG, track), context.is_separated)
+        song, source = self._editor.hear(self._stems, (Track.SONG, track), context.is_separated, context.working)
         first, stop = self._reach, self._reach + self._length
         earlier, later = (n * FRAME_RATE // region.rate for n in (region.start, context.recording.length - region.end))
         before, after = song[max(first - earlier, 0) : first], song[stop : stop + max(later, 0)]

@@ -8,7 +8,7 @@ import numpy as np
 from models.errors import InputError
 from models.music.grid import Floats
 from models.recording import Recording
-from models.signals import SILENT, frame_powers, mono, power
+from models.signals import SILENT, frame_powers, power, with_channels
 
 _FAINTEST = 0.02  # of the mix's power while the stem plays
 
@@ -44,5 +44,4 @@ class Stems:
         return gains.astype(np.float32)
 
     def _read(self, stem: Recording, first: int, stop: int) -> Floats:
-        samples = stem.at_rate(first, stop, self.mix.rate)
-        return samples[:, [0, -1]] if self.mix.channels == 2 else mono(samples)[:, None]
+        return with_channels(stem.at_rate(first, stop, self.mix.rate), self.mix.channels)

@@ -7,7 +7,7 @@ import torch
 
 from models.device import LOADING
 from models.music.grid import Floats
-from models.signals import excerpt, mono, resampled
+from models.signals import excerpt, resampled, with_channels
 
 NAME = "demucs"
 TERMS = "Demucs's weights are for research only, says their author; check that this allows your use."
@@ -32,6 +32,6 @@ def load(device: torch.device, model: str = _MODEL) -> Callable[[Floats, int], F
         stereo = resampled(samples[:, [0, -1]], rate, separator.samplerate)
         vocal = separator.separate_tensor(torch.tensor(stereo.T))[1]["vocals"].T.cpu().numpy()
         vocal = excerpt(resampled(vocal, separator.samplerate, rate), 0, len(samples))
-        return vocal if samples.shape[1] == 2 else mono(vocal)[:, None]
+        return with_channels(vocal, samples.shape[1])
 
     return vocal_of

@@ -1,5 +1,7 @@
 """Each candidate's place in the lyrics. The decoder moves it on, within what a singer would do."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from models.music.grid import Bools, Floats, Ints
@@ -23,11 +25,12 @@ def _by_kind(symbols: Ints, frames: tuple[int, ...], otherwise: int) -> Ints:
 
 
 class Cursor:
-    def __init__(self, prompt: Prompt, starts: Ints, count: int, follows: bool) -> None:
-        """`starts` are the frames at which the entries that were already reached began."""
+    def __init__(self, prompt: Prompt, starts: Sequence[Ints], follows: bool) -> None:
+        """`starts` has, for each candidate, the frames at which the entries that were already reached began."""
         symbols = prompt.entries[:, 0] if follows and len(prompt.entries) else np.array([script.UNTOLD])
-        self._starts = np.full((count, len(symbols)), _NEVER)
-        self._starts[:, : len(starts)] = starts
+        self._starts = np.full((len(starts), len(symbols)), _NEVER)
+        for row, own in zip(self._starts, starts, strict=True):
+            row[: len(own)] = own
         fewest, unhurried = _by_kind(symbols, _FEWEST, 1), _by_kind(symbols, _UNHURRIED, 1)
         room = (prompt.length - fewest.sum()) / max((unhurried - fewest).sum(), 1) if prompt.length else 1
         self._least = fewest + (np.clip(room, 0, 1) * (unhurried - fewest)).astype(np.int64)

@@ -2,22 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import torch
 from torch import Tensor
 from torch.nn import functional
-from transformers import UnivNetModel
-from transformers.audio_utils import mel_filter_bank
 
-from models.pretrained import pretrained
 from models.songeditor.sound import RATE
 
 _FLOOR, _MIDDLE, _SPREAD = -8.0, -4.0, 2.5  # natural logs of amplitude
 SILENCE = (_FLOOR - _MIDDLE) / _SPREAD
 _ROUNDS, _MOMENTUM, _FITTING_ROUNDS = 32, 0.95, 12
 
-Vocoder = Callable[[Tensor, torch.Generator], Tensor]  # from [stem, frame, band] to [stem, sample]
+# From [stem, frame, band] to [stem, sample]. What it is given last may be called, and raise to give up.
+Vocoder = Callable[[Tensor, torch.Generator, Callable[[], None]], Tensor]
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,8 @@ class Mel:
     @cached_property
     def _filters(self) -> Tensor:
         """[bin, band]."""
+        from transformers.audio_utils import mel_filter_bank  # slow to import
+
         bank = mel_filter_bank(self.window // 2 + 1, self.bands, 0, RATE / 2, RATE, "slaney", "slaney")
         return torch.from_numpy(bank).float()
 
@@ -39,21 +39,24 @@ class Mel:
         amplitudes = _powers(self._spectra(samples)).sqrt_() @ self._filters.to(samples.device)
         return (amplitudes.log().clamp(min=_FLOOR) - _MIDDLE) / _SPREAD
 
-    def griffin_lim(self, mels: Tensor, chance: torch.Generator) -> Tensor:
+    def griffin_lim(self, mels: Tensor, chance: torch.Generator, working: Callable[[], None] = lambda: None) -> Tensor:
         """With momentum (Perraudin et al., 2013), on the spectrum that best explains the bands."""
         filters = self._filters.to(mels.device)
         wanted = (_logs(mels).exp() - 1.2 * torch.e**_FLOOR).clamp(min=0)
         spread = (filters / filters.sum(dim=1, keepdim=True).clamp(min=1e-9)).T
         amplitudes = (wanted / filters.sum(dim=0)) @ spread
         for _ in range(_FITTING_ROUNDS):
+            working()
             amplitudes = amplitudes * ((wanted / (amplitudes @ filters + 1e-9)) @ spread)
         angles = 2 * torch.pi * torch.rand(amplitudes.shape, generator=chance, dtype=torch.float32).to(mels.device)
         spectra = previous = torch.polar(amplitudes, angles)
         for _ in range(_ROUNDS):
+            working()
             consistent = self._spectra(self._samples(spectra))
-            pushed = consistent + _MOMENTUM * (consistent - previous)
-            scale = amplitudes * (_powers(pushed) + 1e-20).rsqrt()
-            spectra, previous = torch.view_as_complex(torch.view_as_real(pushed) * scale[..., None]), consistent
+            # In place, since fresh memory costs more than the arithmetic.
+            torch.view_as_real(spectra := previous).lerp_(torch.view_as_real(consistent), 1 + _MOMENTUM)
+            spectra *= _powers(spectra).add_(1e-20).rsqrt_().mul_(amplitudes)
+            previous = consistent
         return self._samples(spectra)
 
     def _spectra(self, samples: Tensor) -> Tensor:
@@ -63,7 +66,7 @@ class Mel:
 
     def _samples(self, spectra: Tensor) -> Tensor:
         taper, count = self._taper(spectra.device), spectra.shape[-2]
-        grains = (torch.fft.irfft(spectra) * (taper * self.hop / taper.square().sum())).unflatten(-1, (-1, self.hop))
+        grains = torch.fft.irfft(spectra).mul_(taper * self.hop / taper.square().sum()).unflatten(-1, (-1, self.hop))
         overlap = self.window // self.hop
         hops = grains.new_zeros(*grains.shape[:-3], count + overlap - 1, self.hop)
         for part in range(overlap):
@@ -88,10 +91,16 @@ def find_vocoder(name: str, mel: Mel, device: torch.device) -> Vocoder:
     """`name` is that of a UnivNet on the hub or in a folder. With none, it is Griffin-Lim."""
     if not name:
         return mel.griffin_lim
-    return partial(_vocoded, model=pretrained("checkpoint", name, UnivNetModel.from_pretrained).to(device))
+    from transformers import UnivNetModel
 
+    from models.pretrained import pretrained
 
-def _vocoded(mels: Tensor, chance: torch.Generator, model: UnivNetModel) -> Tensor:
-    noise = torch.randn(*mels.shape[:2], model.config.model_in_channels, generator=chance, dtype=torch.float32)
-    samples: Tensor = model(_logs(mels), noise.to(mels.device)).waveforms
-    return samples
+    model = pretrained("checkpoint", name, UnivNetModel.from_pretrained).to(device)
+
+    def vocode(mels: Tensor, chance: torch.Generator, working: Callable[[], None]) -> Tensor:
+        working()
+        noise = torch.randn(*mels.shape[:2], model.config.model_in_channels, generator=chance, dtype=torch.float32)
+        samples: Tensor = model(_logs(mels), noise.to(mels.device)).waveforms
+        return samples
+
+    return vocode

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from torch import Tensor
 from models.music.grid import Floats, Ints
 from models.songeditor import script
 from models.songeditor.cursor import Cursor
-from models.songeditor.decoder import Decoder, Known
+from models.songeditor.decoder import Decoder, Known, Source
 from models.songeditor.layers import Cache
 from models.songeditor.layout import (
     ABSENT,
@@ -39,17 +40,24 @@ class Written:
 
 
 def write(
-    decoder: Decoder, prompt: Prompt, endings: int, chance: np.random.Generator, working: Callable[[], None]
-) -> Written:
-    """Score-based candidate selection: of several endings, the one after which the real sequel is likeliest."""
-    (first,) = sample(decoder, prompt, Written(), 1, chance, working)
-    if endings == 1 or not len(prompt.after):
-        return first
-    kept = max(len(first.frames) - _ENDING, 0)
-    begun = Written(first.frames[:kept], first.starts[first.starts <= kept])
-    candidates = [first, *sample(decoder, prompt, begun, endings - 1, chance, working)]
-    surprises = sequel_surprises(decoder, prompt, candidates)
-    return replace(candidates[int(surprises.argmin())], surprise=float(surprises.min()))
+    decoder: Decoder, prompts: Sequence[Prompt], endings: int, chance: np.random.Generator, working: Callable[[], None]
+) -> list[Written]:
+    """Score-based candidate selection: of several endings, the one after which the real sequel is likeliest.
+
+    The prompts may differ only in what comes before. They are written together, as a step costs little more for that.
+    """
+    firsts = sample(decoder, prompts, [Written()] * len(prompts), 1, chance, working)
+    if endings == 1 or not len(prompts[0].after):
+        return firsts
+    kept = max(min(len(first.frames) for first in firsts) - _ENDING, 0)
+    begun = [Written(first.frames[:kept], first.starts[first.starts <= kept]) for first in firsts]
+    others, chosen = iter(sample(decoder, prompts, begun, endings - 1, chance, working)), []
+    for prompt, first in zip(prompts, firsts, strict=True):
+        working()
+        candidates = [first, *islice(others, endings - 1)]
+        surprises = sequel_surprises(decoder, prompt, candidates)
+        chosen.append(replace(candidates[int(surprises.argmin())], surprise=float(surprises.min())))
+    return chosen
 
 
 @torch.inference_mode()
@@ -65,36 +73,42 @@ def sequel_surprises(decoder: Decoder, prompt: Prompt, candidates: Sequence[Writ
 @torch.inference_mode()
 def sample(
     decoder: Decoder,
-    prompt: Prompt,
-    begun: Written,
-    count: int,
+    prompts: Sequence[Prompt],
+    begun: Sequence[Written],
+    copies: int,
     chance: np.random.Generator,
     working: Callable[[], None],
 ) -> list[Written]:
-    """`count` spans that go on from what is `begun`."""
-    shape, done, most = decoder.shape, len(begun.frames), prompt.length or decoder.shape.longest
-    given = np.pad(delayed(begun.frames), ((0, most), (0, 0)))
-    columns, lengths = np.tile(given[: most + TAIL], (count, 1, 1)), np.full(count, most)
-    cursor, reader = Cursor(prompt, begun.starts, count, shape.follows), _Reader(decoder, prompt, count, most + TAIL)
-    temperatures = _by_codebook(shape.vocal_temperature, 1)
+    """For each prompt in turn, `copies` spans that go on from what is `begun` for it. All are as far on."""
+    shape, prompt, count, done = decoder.shape, prompts[0], copies * len(prompts), len(begun[0].frames)
+    most, temperatures = prompt.length or shape.longest, _by_codebook(shape.vocal_temperature, 1)
+    known = np.repeat([delayed(each.frames) for each in begun], copies, axis=0)
+    # A step reads the column before its own, so there is an empty one in front.
+    history = np.pad(known, ((0, 0), (1, most - done), (0, 0)), constant_values=EMPTY)
+    columns, lengths = history[:, 1:], np.full(count, most)
+    cursor = Cursor(prompt, [each.starts for each in begun for _ in range(copies)], shape.follows)
 
-    def rows(guide: Prompt, first: int, stop: int) -> Ints:
-        earlier = columns[:, max(first - 1, 0) : stop - 1] if first else _after_empty(columns[:, : stop - 1])
-        steps, places = np.tile(np.arange(first, stop), count), cursor.at(first, stop)
-        return span_rows(guide, shape.habits, earlier.reshape(-1, CODEBOOKS), steps, *places).reshape(
-            count, stop - first, -1
-        )
+    def rows(first: int, stop: int) -> Ints:
+        """[told or untold, span, step, field]."""
+        earlier, steps = history[:, first:stop].reshape(-1, CODEBOOKS), np.tile(np.arange(first, stop), count)
+        places = cursor.at(first, stop)
+        both = [span_rows(guide, shape.habits, earlier, steps, *places) for guide in (prompt, _untold(prompt))]
+        return np.reshape(both, (2, count, stop - first, -1))
 
+    reader = _Reader(decoder, prompts, most + TAIL)
+    if done:
+        working()
+        reader.next(rows(0, done)[:, ::copies], 0)
+    reader.multiply(copies)
     step = done
     while step < lengths.max() + CODEBOOKS - 1:
         working()
-        first = step if step > done else 0
-        logits, moves = reader.next([rows(guide, first, step + 1) for guide in reader.guides], first)
+        logits, moves = reader.next(rows(step, step + 1), step)
         if not prompt.length and step:
             ends = cursor.ends(step, logits[:, 0].argmax(axis=1) == shape.codes)  # greedily
             lengths = np.where(ends, np.minimum(lengths, step), lengths)
         frames = step - _BOOKS
-        drawn = np.where(frames < done, given[step], top_k(logits[..., :-1] / temperatures, shape.top_k, chance))
+        drawn = np.where(frames < done, columns[:, step], top_k(logits[..., :-1] / temperatures, shape.top_k, chance))
         columns[:, step] = np.select([frames == lengths[:, None], frames > lengths[:, None]], [END, EMPTY], drawn)
         cursor.move(step, moves, most, chance)
         step += 1
@@ -112,32 +126,40 @@ def _by_codebook(vocal: float, music: float) -> Floats:
     return np.repeat([vocal, music], LAYERS)[:, None].astype(np.float32)
 
 
-def _after_empty(columns: Ints) -> Ints:
-    return np.pad(columns, ((0, 0), (1, 0), (0, 0)), constant_values=EMPTY)
+def _untold(prompt: Prompt) -> Prompt:
+    return Prompt(before=prompt.before, after=prompt.after, length=prompt.length)
 
 
 class _Reader:
-    """The decoder with its key-value cache. Each candidate is read twice, for classifier-free guidance."""
+    """The decoder with its key-value cache. Each span is read twice, for classifier-free guidance."""
 
-    def __init__(self, decoder: Decoder, prompt: Prompt, count: int, steps: int) -> None:
-        self._decoder, self._count = decoder, count
-        self.guides = prompt, Prompt(before=prompt.before, after=prompt.after, length=prompt.length)
-        prefixes = [prefix(guide, decoder.shape.habits) for guide in self.guides for _ in range(count)]
+    def __init__(self, decoder: Decoder, prompts: Sequence[Prompt], steps: int) -> None:
+        self._decoder, guides = decoder, [*prompts, *map(_untold, prompts)]
+        prefixes = [prefix(guide, decoder.shape.habits) for guide in guides]
         rows, places = (decoder.padded(each, side="left") for each in zip(*prefixes, strict=True))
-        self._source = decoder.listen([guide for guide in self.guides for _ in range(count)])
+        self._source = decoder.listen(guides)
         self._caches = [Cache(rows.shape[1] + steps) for _ in decoder.blocks]
         self._present = torch.nn.functional.pad(rows[..., Field.PART] != ABSENT, (0, steps), value=True)
         weights = _by_codebook(decoder.shape.vocal_guidance, decoder.shape.music_guidance)
         self._guidance = torch.from_numpy(weights).to(rows.device)
         self._read(rows, places)
 
-    def next(self, rows: Sequence[Ints], place: int) -> tuple[Floats, Floats]:
+    def multiply(self, copies: int) -> None:
+        """Each span becomes several, which have read the same so far."""
+        pairs = [each.repeat_interleave(copies, dim=1) for each in self._source.pairs]
+        self._source = Source(pairs, self._source.present.repeat_interleave(copies, dim=0))
+        self._present = self._present.repeat_interleave(copies, dim=0)
+        for cache in self._caches:
+            assert cache.pairs is not None
+            cache.pairs = cache.pairs.repeat_interleave(copies, dim=1)
+
+    def next(self, rows: Ints, place: int) -> tuple[Floats, Floats]:
         """After the last of these rows: the guided logits of the tokens, and those of moving on."""
-        joined = torch.from_numpy(np.concatenate(rows)).to(self._present.device)
+        joined = torch.from_numpy(rows).flatten(0, 1).to(self._present.device)
         places = place + torch.arange(joined.shape[1], device=joined.device)[None]
         tokens, moves = self._decoder.logits(self._read(joined, places)[:, -1])
-        told, untold = tokens.split(self._count)
-        return torch.lerp(untold, told, self._guidance).cpu().numpy(), moves[: self._count].cpu().numpy()
+        told, untold = tokens.chunk(2)
+        return torch.lerp(untold, told, self._guidance).cpu().numpy(), moves[: len(told)].cpu().numpy()
 
     def _read(self, rows: Tensor, places: Tensor) -> Tensor:
         keys = torch.arange(self._caches[0].filled + rows.shape[1], device=rows.device)

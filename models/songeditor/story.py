@@ -11,6 +11,7 @@ from models.form.laying import seconds_to_sing
 from models.music.grid import Floats, Ints
 from models.songeditor.cursor import fits
 from models.songeditor.layout import Prompt, no_tokens
+from models.songeditor.sampling import Written
 from models.songeditor.script import FRAME_RATE, Passage, Tag, spell
 from models.songeditor.system import SongEditor, Style
 
@@ -52,10 +53,11 @@ def fill(
     editor: SongEditor,
     gap: Prompt,
     passages: Sequence[Passage],
+    count: int,
     chance: np.random.Generator,
     working: Callable[[], None],
-) -> tuple[Ints, float]:
-    """Exactly `gap.length` frames, and the surprise at what follows them. With no passages, no lyrics are told.
+) -> list[Written]:
+    """`count` ways to fill exactly `gap.length` frames. With no passages, no lyrics are told.
 
     Raises ValueError if the words cannot fit.
     """
@@ -72,13 +74,14 @@ def fill(
     scripts = [spell(own if passages else []) for own in rounds]
     if not all(fits(entries[:, 0], length) for entries, length in zip(scripts, np.diff(edges), strict=True)):
         raise ValueError("the words do not fit")
-    frames, surprise = gap.before, 0.0
+    filled = [Written()] * count
     for entries, (first, stop) in zip(scripts, pairwise(edges), strict=True):
         after, source = gap.after if stop == gap.length else gap.after[:0], gap.source[first:stop]
-        prompt = replace(gap, entries=entries, before=frames, after=after, source=source, length=stop - first)
-        written = editor.write(prompt, chance, working)
-        frames, surprise = np.concatenate([frames, written.frames]), written.surprise
-    return frames[len(gap.before) :], surprise
+        prompt = replace(gap, entries=entries, after=after, source=source, length=stop - first)
+        prompts = [replace(prompt, before=np.concatenate([gap.before, each.frames])) for each in filled]
+        pairs = zip(filled, editor.write_together(prompts, chance, working), strict=True)
+        filled = [Written(np.concatenate([old.frames, new.frames]), surprise=new.surprise) for old, new in pairs]
+    return filled
 
 
 def _most_seconds(editor: SongEditor) -> float:

@@ -85,15 +85,17 @@ class Tokenizer:
 
     def features(self, stems: Floats) -> list[Tensor]:
         """For each branch."""
-        return [self._encode(branch, heard) for branch, heard in enumerate(self._heard(stems))]
+        return [self._encode(branch, heard, lambda: None) for branch, heard in enumerate(self._heard(stems))]
 
-    def tokens(self, stems: Floats, tracks: list[Track], is_separated: bool = False) -> Ints:
+    def tokens(
+        self, stems: Floats, tracks: list[Track], is_separated: bool = False, working: Callable[[], None] = lambda: None
+    ) -> Ints:
         """[track, frame, codebook]. A branch that hears the same in two tracks listens once."""
         known: dict[tuple[int, bytes], Tensor] = {}
 
         def codes(branch: int, heard: Floats) -> Tensor:
             if (key := (branch, heard.tobytes())) not in known:
-                known[key] = self.codebooks.branches[branch](self._encode(branch, heard))
+                known[key] = self.codebooks.branches[branch](self._encode(branch, heard, working))
             return known[key]
 
         heard = (self._heard(_only(track, stems, is_separated)) for track in tracks)
@@ -102,8 +104,8 @@ class Tokenizer:
     def _heard(self, stems: Floats) -> list[Floats]:
         return list(stems) if self.codebooks.shape.by_stem else [stems.sum(axis=0)] * 2
 
-    def _encode(self, branch: int, heard: Floats) -> Tensor:
-        return torch.from_numpy(self._encoders[branch](heard)).to(self._device)
+    def _encode(self, branch: int, heard: Floats, working: Callable[[], None]) -> Tensor:
+        return torch.from_numpy(self._encoders[branch](heard, working)).to(self._device)
 
 
 def _only(track: Track, stems: Floats, is_separated: bool) -> Floats:

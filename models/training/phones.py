@@ -53,7 +53,7 @@ def train_phone_reader(
         voice, names = _singing(own if number % 4 else (real[i] for i in chance.integers(len(real), size=99)), chance)
         if chance.random() < 0.15:
             voice, names = 0 * voice, 0 * names
-        states.append(states_of(_recorded(voice, music, separator, chance), whisper).half())
+        states.append(states_of(_recorded(voice, music, separator, chance), whisper, lambda: None).half())
         labels.append(torch.from_numpy(names))
         if (number + 1) % 100 == 0:
             report(f"heard {number + 1} of {examples} examples")

@@ -26,11 +26,7 @@ class Ear:
         self.whisper, self.reader = Whisper(device), PhoneReader.load()
 
     def words(self, speech: Floats, working: Callable[[], None]) -> str:
-        texts = []
-        for stretch in _stretches(speech):
-            working()
-            texts.append(self.whisper.transcribe(stretch))
-        return " ".join(texts)
+        return " ".join(self.whisper.transcribe(stretch, working) for stretch in _stretches(speech))
 
 
 def words_of(transcript: str) -> list[Word]:
@@ -53,6 +49,7 @@ class Singing:
     samples: Floats
     rate: int
     ear: Ear
+    working: Callable[[], None] = lambda: None  # called now and then, and may raise to give up
 
     @cached_property
     def speech(self) -> Floats:
@@ -60,11 +57,11 @@ class Singing:
 
     @cached_property
     def pitch(self) -> PitchTrack:
-        return PitchTrack.of(self.speech)
+        return PitchTrack.of(self.speech, self.working)
 
     @cached_property
     def odds(self) -> Floats:
-        return phone_odds(self.speech, self.ear.whisper, self.ear.reader)
+        return phone_odds(self.speech, self.ear.whisper, self.ear.reader, self.working)
 
     @cached_property
     def times(self) -> Floats:

@@ -3,6 +3,7 @@
 Those states differ little from singer to singer, so a reader that has met only a few voices understands the rest.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,17 +42,17 @@ class PhoneReader(Storable):
         return logits
 
 
-def states_of(speech: Floats, whisper: Whisper) -> Tensor:
-    layers = whisper.layers(speech, max(_LAYERS) + 1)
+def states_of(speech: Floats, whisper: Whisper, working: Callable[[], None]) -> Tensor:
+    layers = whisper.layers(speech, working, max(_LAYERS) + 1)
     return torch.cat([functional.layer_norm(layers[index], (_STATE,)) for index in _LAYERS], dim=1).cpu()
 
 
 @torch.inference_mode()
-def phone_odds(speech: Floats, whisper: Whisper, reader: PhoneReader) -> Floats:
+def phone_odds(speech: Floats, whisper: Whisper, reader: PhoneReader, working: Callable[[], None]) -> Floats:
     """[frame, name]: log probabilities, in the order of `NAMES`. Music with no voice counts as silence."""
     frames, pieces = max(len(speech) // HOP, 1), []
     for first in range(0, frames, _PIECE):
         heard = excerpt(speech, HOP * (first - _MARGIN), HOP * (min(first + _PIECE, frames) + _MARGIN))
-        logits = reader(states_of(heard, whisper)[None])[0].T.float()
+        logits = reader(states_of(heard, whisper, working)[None])[0].T.float()
         pieces.append(logits.log_softmax(dim=1)[_MARGIN:-_MARGIN].numpy())
     return np.concatenate(pieces)

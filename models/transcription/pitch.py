@@ -1,11 +1,12 @@
 """The pitch and the notes of one voice, by SwiftF0."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
 from scipy import ndimage
-from swift_f0 import PitchResult, SwiftF0, segment_notes
+from swift_f0 import PitchResult, SwiftF0, concat, segment_notes
 
 from models.music.grid import Bools, Floats
 from models.music.notes import Note
@@ -17,6 +18,7 @@ _SURE = 0.5
 _FAINT = 32.0  # decibels under the loudest singing, where only echoes and spill are left
 _STRAY = 2.0  # semitones
 _SHORTEST_NOTE = 0.07  # seconds
+_PIECE = 15 * SPEECH_RATE
 
 _detector = cache(lambda: SwiftF0(threads=2, spin=False))
 
@@ -28,8 +30,13 @@ class PitchTrack:
     found: PitchResult
 
     @classmethod
-    def of(cls, speech: Floats) -> "PitchTrack":
-        found = _detector().detect(speech, SPEECH_RATE, _LOWEST, _HIGHEST)
+    def of(cls, speech: Floats, working: Callable[[], None] = lambda: None) -> "PitchTrack":
+        """`working` is called for each piece, and may raise to give up."""
+        stream, pieces = _detector().stream(_LOWEST, _HIGHEST), []
+        for first in range(0, len(speech), _PIECE):
+            working()
+            pieces.append(stream.push(speech[first : first + _PIECE], SPEECH_RATE))
+        found = concat([*pieces, stream.flush()])
         loudest = found.loudness_db[found.confidence > _SURE].max(initial=-np.inf)
         found.confidence[found.loudness_db < loudest - _FAINT] = 0
         return cls(found)

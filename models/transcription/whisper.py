@@ -1,16 +1,14 @@
 """Whisper, for the words in some singing and for how plainly given words are heard in it. Audio is `as_speech`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from models.music.grid import Floats
-from models.pretrained import pretrained
 from models.signals import SPEECH_RATE
 from models.transcription import WHISPER
 
@@ -21,7 +19,14 @@ _TOKENS_A_SECOND = 6  # more than anyone sings, so that a transcript that repeat
 
 
 class Whisper:
+    """`working` is called between layers and between tokens, and may raise to give up."""
+
     def __init__(self, device: torch.device) -> None:
+        # Imported here, as it takes seconds and some edits never listen.
+        from transformers import WhisperForConditionalGeneration, WhisperProcessor
+
+        from models.pretrained import pretrained
+
         def load(name: str, **options: Any) -> tuple[Any, Any]:
             model = WhisperForConditionalGeneration.from_pretrained(name, **options)
             return model, WhisperProcessor.from_pretrained(name, **options)
@@ -36,7 +41,7 @@ class Whisper:
         self._banned[self._end + 1 :] = True
 
     @torch.inference_mode()
-    def layers(self, speech: Floats, count: int | None = None) -> list[Tensor]:
+    def layers(self, speech: Floats, working: Callable[[], None], count: int | None = None) -> list[Tensor]:
         """[frame, width] after each of the encoder's first layers. Its time follows the length of `speech`."""
         encoder = self._model.model.encoder
         padded = np.pad(speech, (0, max(-len(speech) % HOP, 2 * HOP - len(speech))))
@@ -44,30 +49,37 @@ class Whisper:
             mel = self._features(padded, sampling_rate=SPEECH_RATE, padding="longest", return_tensors="pt")
         states = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(mel.input_features.to(self.device))))).mT
         states = states + encoder.embed_positions.weight[: states.shape[1]]
-        return [(states := layer(states, None))[0] for layer in encoder.layers[:count]]
+        outputs = []
+        for layer in encoder.layers[:count]:
+            working()
+            outputs.append((states := layer(states, None))[0])
+        working()
+        return outputs
 
     @torch.inference_mode()
-    def transcribe(self, speech: Floats) -> str:
+    def transcribe(self, speech: Floats, working: Callable[[], None]) -> str:
         """Greedily. It is given a whole window, since with less it stutters."""
-        heard, tokens, cache = self._encoded(np.pad(speech, (0, WINDOW - len(speech)))), list(self._prompt), None
+        heard = self._encoded(np.pad(speech, (0, WINDOW - len(speech))), working)
+        tokens, cache = list(self._prompt), None
         while len(tokens) < 2 * len(_PROMPT) + _TOKENS_A_SECOND * len(speech) / SPEECH_RATE and tokens[-1] != self._end:
             fed = torch.tensor([tokens if cache is None else tokens[-1:]], device=self.device)
             step = self._model(encoder_outputs=(heard,), decoder_input_ids=fed, cache=cache, use_cache=True)
             tokens.append(int(step.logits[0, -1].masked_fill(self._banned, -torch.inf).argmax()))
             cache = step.cache
+            working()
         return str(self._tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)).strip()
 
     @torch.inference_mode()
-    def surprise(self, speech: Floats, words: Sequence[str]) -> float:
+    def surprise(self, speech: Floats, words: Sequence[str], working: Callable[[], None]) -> float:
         """The mean of minus the log probability of their tokens: near 0 if they are plainly heard."""
         text = " ".join(words)
         tokens = self._tokenizer.encode(f" {text[:1].upper()}{text[1:]}", add_special_tokens=False)[:400]
         fed = torch.tensor([self._prompt + tokens], device=self.device)
-        heard = self._encoded(np.pad(speech, (0, SPEECH_RATE))[:WINDOW])
+        heard = self._encoded(np.pad(speech, (0, SPEECH_RATE))[:WINDOW], working)
         logits = self._model(encoder_outputs=(heard,), decoder_input_ids=fed, use_cache=False).logits[0]
         first = len(_PROMPT)
         return float(functional.cross_entropy(logits[first - 1 : -1], fed[0, first:]))
 
-    def _encoded(self, speech: Floats) -> Tensor:
-        states: Tensor = self._model.model.encoder.layer_norm(self.layers(speech)[-1][None])
+    def _encoded(self, speech: Floats, working: Callable[[], None]) -> Tensor:
+        states: Tensor = self._model.model.encoder.layer_norm(self.layers(speech, working)[-1][None])
         return states

@@ -10,20 +10,20 @@ from models.editing.room import Room
 from models.hearing import Heard
 from models.music.midi import Score, Track
 from models.preview.band import Excerpt, Played
+from models.preview.mix import Player
 from models.preview.sketch import sketch
-from models.preview.soundfont import SoundFont
 from models.signals import at_loudness, excerpt, mono
 
 _ROOM = 0.08  # its power against the piano's
 
 
-def piano(context: Context, heard: Heard, font: SoundFont | None, chance: np.random.Generator) -> Candidate:
+def piano(context: Context, heard: Heard, play: Player | None, chance: np.random.Generator) -> Candidate:
     region, timeline = context.region, heard.accompaniment.timeline
     notes = sorted(piano_part(heard.accompaniment, heard.bars, chance))
     spans = ([timeline.seconds(beat) - region.origin for beat in (note.start, note.end)] for note in notes)
     played = [Played(start, end, n.pitch, n.velocity, 0) for (start, end), n in zip(spans, notes, strict=True)]
     piece = Excerpt(region.origin, len(context.samples) / region.rate, played)
-    dry = mono(np.concatenate(list(font.play(piece) if font else sketch(piece, region.rate))))
+    dry = mono(np.concatenate(list(play(piece) if play else sketch(piece, region.rate))))
     room = Room(np.ones(context.recording.channels, dtype=np.float32), _ROOM)
     samples = room.placed(excerpt(dry, 0, len(context.samples)), region.rate, chance)
     bpm = 60 / timeline.seconds_per_beat(heard.bars[-1].start)

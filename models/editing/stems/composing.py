@@ -31,6 +31,7 @@ class Harmony:
 
     def of_backing(self, backing: Floats) -> Heard:
         """`backing` is the window's. A vocal that stands alone has that of its stem, or else chords are chosen."""
+        self.context.working()
         if not (score := self._played(backing)):
             return self.for_melody()
         bars = self._bars(score.timeline)
@@ -72,12 +73,11 @@ class Harmony:
 
     @cached_property
     def _around(self) -> Floats:
-        start, end = self.context.reach(_AROUND)
-        return self.context.recording.speech(start, min(end, self.context.recording.length / self.context.region.rate))
+        return self.context.speech_within(_AROUND)
 
     @cached_property
     def _melody(self) -> Score:
-        notes = PitchTrack.of(as_speech(self._around[:, None], SPEECH_RATE)).notes
+        notes = PitchTrack.of(as_speech(self._around[:, None], SPEECH_RATE), self.context.working).notes
         return score_of_melody(notes, self.context.reach(_AROUND)[0], self.context.pulse)
 
     def _bars(self, timeline: Timeline) -> list[Bar]:

@@ -72,7 +72,7 @@ class StemsEngine:
         if not (context.has_voice or context.overhang or self._wishes.change == Change.BOTH):
             raise InputError("start", "no voice is heard in the region to accompany; check the start and the end")
         heard = self._harmony.for_melody(manner.chance if manner.number else None)
-        backing = piano(context, heard, self._tools.font(), manner.chance)
+        backing = piano(context, heard, self._tools.player(), manner.chance)
         self._heard = backing, heard
         return backing
 

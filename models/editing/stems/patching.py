@@ -20,11 +20,11 @@ _FIT_WORTH = 6.0  # so that plainer words cannot make up for the wrong chords
 
 def patches(context: Context, start: int) -> Iterator[Candidate]:
     """The window's backing with another from the sample `start` on, the best first."""
-    recording, rate = context.recording, context.region.rate
-    origin, end = context.reach(REACH)
+    (origin, _), rate = context.reach(REACH), context.region.rate
     first, stop = (int((sample / rate - origin) / FRAME) for sample in (start, context.region.end))
-    speech = recording.speech(origin, min(end, recording.length / rate))
-    for route in Places(speech, origin, first, stop + 1, context.pulse).routes():
+    speech = context.speech_within(REACH)
+    for route in Places(speech, origin, first, stop + 1, context.pulse, context.working).routes():
+        context.working()
         minutes, seconds = divmod(round(start / rate + FRAME * float(np.median(route.shifts[:5])), 1), 60)
         notice = f"The backing comes from {minutes:.0f}:{seconds:04.1f}."
         yield Candidate(

@@ -39,6 +39,7 @@ class Places:
     first: int  # frames of it
     stop: int
     pulse: Pulse
+    working: Callable[[], None] = lambda: None  # called now and then, and may raise to give up
 
     def routes(self) -> Iterator[Route]:
         """The best first, and none much like one before it."""
@@ -50,6 +51,7 @@ class Places:
 
     def _routes(self) -> Iterator[Route]:
         first, stop, sound, shifts = self.first, self.stop, self._sound, self._shifts()
+        self.working()
         outside, nearness = sound.copy(), np.linspace(0.5, 1.5, _AROUND)[:, None]
         outside[max(first - 2, 0) : stop + 2] = 0  # with the frames that hear the edges of a blank
         leading = _echoes(outside, excerpt(outside, first - _AROUND, first) * nearness, first - _AROUND)
@@ -63,6 +65,7 @@ class Places:
         leaving = following(np.where(shifts < 0, shifts * turns, shifts)) + inside
         throughout, frames = _peaks(entering + leaving, shifts), np.arange(first, stop)
         for a, b in product(*(np.union1d(_peaks(scores, shifts), throughout) for scores in (entering, leaving))):
+            self.working()
             one, other = self._looped(shifts[a]), self._looped(shifts[b])
             alike = (unit(sound[frames + one]) * unit(sound[frames + other])).sum(axis=1)
             agreement = ndimage.uniform_filter1d(alike, _CROSSING)
@@ -73,8 +76,10 @@ class Places:
     @cached_property
     def _sound(self) -> Floats:
         """[frame, trait], such that the product of two rows is how alike they are. Silence is like nothing."""
+        self.working()
         found = Features(self.speech)
         attacks = ndimage.gaussian_filter1d(np.add.reduceat(found.attacks, [0, 3, 8, 16], axis=1), 1.5, axis=0)
+        self.working()
         heard = frame_powers(self.speech, round(FRAME * SPEECH_RATE))[:, None] > SILENT
         # A voice changes the chroma from verse to verse, but seldom reaches the bass.
         traits = [rows[::_STEP][: len(heard)] for rows in (found.salience[:, :24], found.chroma, attacks, found.colour)]

@@ -71,6 +71,7 @@ class Rewording:
         difference = np.zeros_like(context.samples)
         notices: list[str] = []
         for passage in changed:
+            context.working()
             notes, edges = self.notes(passage), (passage.start, passage.end)
             span = slice(round(passage.start * rate), round(passage.end * rate))
             sounds = [(word.start, word.end) for word in passage.old] + [(note.start, note.end) for note in notes]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from models.drafting import draft_melody
-from models.editing.engine import Task, Tools
+from models.editing.engine import Task, Tools, too_many_words
 from models.editing.stems.voicing import SECONDS
 from models.errors import InputError
 from models.hearing import Heard
@@ -61,12 +61,11 @@ def drafted(
     region, timeline = task.context.region, heard.accompaniment.timeline
     earliest = timeline.beat(region.start / region.rate + _CONSONANTS)
     model, pitches = tools.melody_model(), task.wishes.pitches or _range(sung)
+    task.context.working()
     try:
         take = draft_melody(model, heard, pitches, lyrics, chance, earliest=earliest)
     except InputError:
-        syllables, seconds = sum(len(line.syllables) for line in lyrics), (region.end - region.start) / region.rate
-        problem = f"{syllables} syllables are too many to sing in {seconds:.1f} seconds"
-        raise InputError("lyrics", f"{problem}; use fewer words or a longer region") from None
+        raise too_many_words(lyrics, region) from None
     last = take.notes[-1]
     latest = max(timeline.beat(region.end / region.rate - _CONSONANTS), last.start + last.length / 2)
     take = replace(take, rows=[*take.rows[:-1], replace(take.rows[-1], note=replace(last, end=min(last.end, latest)))])

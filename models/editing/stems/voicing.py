@@ -55,6 +55,7 @@ class Voicing:
         if self.asked or len(self.pitches) < _FEWEST_FRAMES:
             return []
         envelopes = np.concatenate([_envelopes(each) for each in self.context.singer])
+        self.context.working()
         chances = np.exp(np.concatenate([each.odds[each.sung] for each in self.context.singer]))
         levels, voices = log_power(envelopes), [_shipped(name) for name in SHIPPED]
         clear = levels > np.median(levels) - _QUIETEST * DECIBEL
@@ -103,6 +104,7 @@ def _shipped(name: str) -> Voice:
 
 
 def _envelopes(singing: Singing) -> Floats:
+    singing.working()
     times = singing.times[singing.sung]
     hertz = hertz_of(singing.pitch.pitches(times))
     return envelopes_at(times, hertz, resampled(mono(singing.samples), singing.rate, _ANALYSIS_RATE), _ANALYSIS_RATE)
