@@ -1,8 +1,9 @@
 """What the takes of the library hold, and what they were made from. It needs no torch."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from typing import Any
 
 import soundfile
 
@@ -53,12 +54,16 @@ def region_of(job: StoredJob, number: int) -> Region:
     return Region(first, first + soundfile.info(path).frames, job.request["sample_rate"])
 
 
-@contextmanager
-def unedited(job: StoredJob, region: Region) -> Iterator[Recording]:
+def unedited(job: StoredJob, region: Region) -> AbstractContextManager[Recording]:
     """The audio that an edit was made from, which may since have gone."""
-    if text := job.request.get("selection"):
-        pieces = chosen_pieces(parse_selection(text), region.start / region.rate, region.end / region.rate)
-    else:
-        pieces = [Piece([Path(job.request["audio"])], job.request.get("offset", 0))]
-    with playing("audio", pieces) as recording:
-        yield recording
+    return audio_named(job.request, (region.start / region.rate, region.end / region.rate))
+
+
+def audio_named(
+    options: Mapping[str, Any], seconds: tuple[float, float] | None = None
+) -> AbstractContextManager[Recording]:
+    """That of a request's selection or file. Clips must be readable between those `seconds`, or the selected ones."""
+    if text := options.get("selection"):
+        selection = parse_selection(text)
+        return playing("audio", chosen_pieces(selection, *seconds or selection.seconds_selected))
+    return playing("audio", [Piece([Path(options["audio"])], options.get("offset", 0))])

@@ -3,7 +3,6 @@
 import io
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import soundfile
@@ -16,9 +15,8 @@ from bridge.work.inputs import parse_selection, score_in
 from bridge.work.stored import melody_of, origin_of, region_of, unedited
 from models.music.grid import Floats
 from models.music.selection import Selection
-from models.preview.mix import Backing, Player
-from models.preview.recorded import play_recording
-from models.preview.soundfont import SoundFont
+from models.preview.mix import Backing
+from models.preview.players import player_of
 from models.recording import Piece, pieces_of
 
 
@@ -61,7 +59,6 @@ def write_preview(settings: Settings, job: StoredJob, number: int) -> None:
         pieces = [Piece([music])]
     elif music:
         heard = replace(heard, playing=score_in(music, "accompaniment", as_melody=False).tracks)
-    font = SoundFont(Path(settings.soundfont), rate).play if settings.soundfont else None
-    player: Player | None = partial(play_recording, pieces, rate) if pieces else font
+    player = player_of(settings.soundfont, rate, pieces)
     with closing(Backing(heard, rate, player, lambda _: None)) as backing:
         backing.mix([job.file(number, "audio")], job.file(number, "preview"), lambda _: None)

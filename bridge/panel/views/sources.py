@@ -1,8 +1,8 @@
 """The music that takes are made for: its key and chords, or its waveform."""
 
 import base64
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +18,13 @@ from bridge.requests.notes import ChordsRequest
 from bridge.requests.options import is_audio
 from bridge.settings import Settings
 from bridge.work.inputs import parse_selection
-from bridge.work.regions import chosen_pieces
 from bridge.work.reporting import Reporter, hear_and_report
-from bridge.work.stored import origin_of
+from bridge.work.stored import audio_named, origin_of
 from models.errors import InputError
-from models.recording import Piece, Recording, playing
+from models.recording import Recording
 
-_PEAKS_A_SECOND, _BLOCK = 50, 20  # the second is in seconds
+_PEAKS_A_SECOND = 50
+_BLOCK = 2  # seconds; a block that outgrows the processor's cache is over twice as slow
 
 
 def options(settings: Settings, source: Source, subject: str) -> dict[str, Any]:
@@ -91,14 +91,7 @@ def _named(named: Mapping[str, Any]) -> dict[str, object]:
     return {"title": title_of(named), "thread": thread_of(named)}
 
 
-@contextmanager
-def _recording(named: Mapping[str, Any]) -> Iterator[Recording]:
-    if "selection" in named:
-        selection = parse_selection(named["selection"])
-        pieces = chosen_pieces(selection, *selection.seconds_selected)
-    elif is_audio(path := Path(named.get("audio", ""))):
-        pieces = [Piece([path])]
-    else:
+def _recording(named: Mapping[str, Any]) -> AbstractContextManager[Recording]:
+    if "selection" not in named and not is_audio(Path(named.get("audio", ""))):
         raise InputError("audio", "there is none to edit; select an audio clip in the DAW, or drop a recording here")
-    with playing("audio", pieces) as recording:
-        yield recording
+    return audio_named(named)
