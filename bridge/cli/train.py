@@ -29,7 +29,6 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     critic = models.add_parser("critic", help="The network that ranks the melody model's tunes.")
     critic.add_argument("data", type=Path, help="a folder as for the melody model")
     critic.add_argument("--passages", type=_at_least(1), default=6000, metavar="N", help="default: %(default)s")
-    critic.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="default: %(default)s")
     critic.set_defaults(run=_critic)
     pronunciation = models.add_parser("pronunciation", help="The network that sounds out unknown words.")
     pronunciation.set_defaults(run=_pronunciation)
@@ -79,6 +78,7 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
         command.add_argument("--out", type=Path, default=Path("runs"), metavar="DIR", help="default: %(default)s")
     for command, steps in ((melody, 3500), (pronunciation, 7000), (separator, 9000), (phones, 1500)):
         command.add_argument("--steps", type=_at_least(1), default=steps, metavar="N", help="default: %(default)s")
+    for command in (melody, critic, pronunciation, separator, phones):
         command.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="default: %(default)s")
 
 
@@ -92,14 +92,18 @@ def _whole_number(lowest: int, text: str) -> int:
     return int(text)
 
 
+def _check_folder(data: Path) -> None:
+    if not data.is_dir():
+        raise InputError("data", f"{data} is not a folder; see docs/training.md for what it should hold")
+
+
 def _melody(settings: Settings, data: Path, out: Path, steps: int, seed: int, tiny: bool) -> int:
     from models.device import choose_device
     from models.melody.model import TINY, Shape
     from models.training.corpora import read_songs
     from models.training.melody import Plan, train_melody
 
-    if not data.is_dir():
-        raise InputError("data", f"{data} is not a folder; see docs/training.md for what it should hold")
+    _check_folder(data)
     plan, device = Plan(steps, seed, shape=TINY if tiny else Shape()), choose_device(settings.device)
     weights = train_melody(list(read_songs(data, _report)), out, plan, device, _report)
     _report(f"Wrote {weights}; draft with it through --melody-model")
@@ -134,8 +138,7 @@ def _songeditor(settings: Settings, data: Path, out: Path, config: str, separato
     from models.training.songeditor.course import Course
     from models.training.songeditor.recipes import RECIPES
 
-    if not data.is_dir():
-        raise InputError("data", f"{data} is not a folder; see docs/training.md for what it should hold")
+    _check_folder(data)
     patience = InitProcessGroupKwargs(backend=None, timeout=timedelta(days=1))  # one process fits the codebooks
     team = Accelerator(cpu=choose_device(settings.device).type == "cpu", kwargs_handlers=[patience])
     try:

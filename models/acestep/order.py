@@ -10,7 +10,7 @@ from models.music.grid import Floats
 from models.music.keys import Key
 from models.music.timeline import Timeline
 
-SHORTEST, LONGEST = 10, 600  # seconds of audio
+SHORTEST = 10  # seconds of audio
 SHORTEST_SPAN, LONGEST_SPAN = 3, 90  # seconds that are painted anew
 NO_WORDS = "[Instrumental]"
 
