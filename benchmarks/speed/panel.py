@@ -1,19 +1,17 @@
-"""Times the panel in Chromium, from each act to what it shows, and a job over the studio link. Needs idle Linux."""
+"""Times the panel in Chromium, from each act to what it shows, and a job over the studio link."""
 
-import argparse
 import os
 import shutil
 import statistics
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from playwright.sync_api import Page, expect
 
-from benchmarks.editing.material import read
-from benchmarks.editing.speed import WORDS, write_files
+from benchmarks.speed.engines import LENGTHS, edit
+from benchmarks.speed.material import Material
 from bridge.launch import running_daemon
 from bridge.settings import Settings
 from bridge.studio.partner import Partner
@@ -35,7 +33,7 @@ def timed(page: Page, title: str, act: Callable[[], object], selector: str) -> f
     return began
 
 
-def panel(settings: Settings, midi: Path, sounds: list[tuple[Path, float]]) -> None:
+def panel(settings: Settings, midi: Path, sounds: dict[str, Path]) -> None:
     with running_daemon(settings), chromium() as browser, opened(browser, panel_url(settings)) as page:
         page.get_by_text("Melody and harmony", exact=True).click()
         page.fill("[name=chords]", "C | G")
@@ -61,23 +59,23 @@ def panel(settings: Settings, midi: Path, sounds: list[tuple[Path, float]]) -> N
         for title in ("first", "again"):
             timed(page, f"history of {_LIBRARY} jobs, {title}", lambda: page.keyboard.press("h"), "#threads li")
             page.keyboard.press("Escape")
-        for (path, _), title in zip(sounds, ("a song", "an hour"), strict=True):
+        for title, path in sounds.items():
             page.reload()
             page.click("#mode-edit")
             timed(page, f"waveform, {title}", lambda p=path: page.set_input_files("#chooser", p), "#audio")
             expect(page.locator("#facts")).to_contain_text("taken for")
 
 
-def link(folder: Path, sounds: list[tuple[Path, float]], start: float) -> None:
+def link(material: Material) -> None:
     """Both machines have the same processor, so the difference is what the link costs."""
-    with two_machines(folder) as (tower, laptop), tower.serving("--share"), laptop.serving():
+    with two_machines(material.scratch) as (tower, laptop), tower.serving("--share"), laptop.serving():
 
         def report(title: str) -> None:
-            for (path, first), size in zip(sounds, ("a song", "an hour"), strict=True):
-                times = []
+            for size, length in LENGTHS.items():
+                times, request = [], edit(material, "new words, mix", length, seed=0)
                 for _ in range(4):
-                    began, region = time.perf_counter(), {"start": first + start, "end": first + start + 8}
-                    assert "done" in laptop.ask("edit", audio=path, lyrics_text=WORDS, seed=0, **region)
+                    began = time.perf_counter()
+                    assert "done" in laptop.ask("edit", **request.values)
                     times.append(time.perf_counter() - began)
                 print(f"an edit in {size}, {title}: {statistics.median(times[1:]):.1f} s", flush=True)
 
@@ -90,17 +88,7 @@ def link(folder: Path, sounds: list[tuple[Path, float]], start: float) -> None:
         report("paired at 100 Mbit/s")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("midi", type=Path, help="a whole song's accompaniment")
-    parser.add_argument("song", type=Path, help="a finished song")
-    parser.add_argument("--start", type=float, default=40, help="a second at which the song is sung")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        sounds = write_files(read(options.song), Path(scratch) / "song")
-        panel(Settings(Path(scratch) / "home"), options.midi, sounds)
-        link(Path(scratch), sounds, options.start)
-
-
-if __name__ == "__main__":
-    main()
+def measure(material: Material) -> None:
+    midi = material.files_of(80)[0]
+    panel(material.settings, midi, {name: material.recording(length) for name, length in LENGTHS.items()})
+    link(material)

@@ -1,23 +1,23 @@
 """How punctual live play is at 180 BPM, through real JACK ports, while the daemon writes words."""
 
-import os
 import subprocess
-import sys
-import tempfile
 import time
 from bisect import bisect
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 from threading import Thread
 
 import numpy as np
 
+from benchmarks.speed.interfaces import SONGBRIDGE
+from benchmarks.speed.material import Material
+from benchmarks.speed.timing import seconds
 from bridge.client import Client
 from bridge.protocol import Message
 from bridge.settings import Settings
-from tests.daws.jack import connected_player, jack_server
-from tests.waiting import started
+from models.files import write_atomically
+from tests.daws.jack import Player, connected_player, jack_server
+from tests.waiting import eventually, started
 
 BPM, PERIOD, RATE = 180, 64, 48_000
 PROGRESSIONS = ("C Am F G", "Dm G C Am Dm G E Am")
@@ -34,7 +34,7 @@ def busy(settings: Settings) -> Iterator[None]:
         yield
 
 
-def measure(symbols: str, lines_at: list[float]) -> None:
+def _play(symbols: str, lines_at: list[float]) -> None:
     with connected_player(BPM) as player:
         player.send("start")
         for _ in range(2):
@@ -59,22 +59,39 @@ def measure(symbols: str, lines_at: list[float]) -> None:
     )
 
 
-def main() -> None:
-    os.environ |= {"JACK_DEFAULT_SERVER": f"songbridge-bench-{os.getpid()}", "JACK_NO_START_SERVER": "1"}
+def _cold(settings: Settings, began: float, lines_at: list[float]) -> None:
+    """The composer starts with the first note, so the line is asked for after one bar."""
+    with connected_player(BPM) as player:
+        player.send("start")
+        player.play("C")
+        player.send("control_change", control=102, value=127)
+        player.send("stop")
+        print(f"from starting the daemon to a first line: {eventually(lambda: lines_at)[0] - began:.1f} s")
+        print(f"and to its words and voice: {_keep(settings, player) - began:.1f} s", flush=True)
+
+
+def _keep(settings: Settings, player: Player) -> float:
+    """When the kept take had been sung."""
+    before = set(settings.takes.glob("*/take-1.wav"))
+    player.send("control_change", control=106, value=127)
+    eventually(lambda: set(settings.takes.glob("*/take-1.wav")) - before)
+    return time.perf_counter()
+
+
+def measure(material: Material) -> None:
     print(f"A JACK period is {1000 * PERIOD / RATE:.1f} ms, and a beat {60_000 / BPM:.0f} ms")
-    with tempfile.TemporaryDirectory() as scratch, jack_server(PERIOD):
-        settings = Settings(Path(scratch).resolve())
-        settings.live.write_text('{"format": 1, "options": {"system": "jack"}}')
-        serve = [sys.executable, "-m", "bridge", "serve", "--port", "0"]
+    with jack_server(PERIOD):
+        settings, began = material.settings, time.perf_counter()
+        write_atomically(settings.live, b'{"format": 1, "options": {"system": "jack"}}')
+        serve = [SONGBRIDGE, "serve", "--port", "0"]
         with started(serve, env=settings.as_environment(), stdout=subprocess.PIPE, text=True) as daemon:
             lines_at: list[float] = []
             next(row for row in daemon.stdout if row.startswith("MIDI"))
             announced = (time.perf_counter() for row in daemon.stdout if row.startswith("Take"))
             Thread(target=lines_at.extend, args=(announced,), daemon=True).start()
+            _cold(settings, began, lines_at)
             for symbols in PROGRESSIONS:
                 with busy(settings):
-                    measure(symbols, lines_at)
-
-
-if __name__ == "__main__":
-    main()
+                    _play(symbols, lines_at)
+                with connected_player(BPM) as player:
+                    print(f"keeping that line, with words and voice: {seconds(_keep, settings, player):.1f} s")

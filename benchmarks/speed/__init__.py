@@ -1,0 +1,1 @@
+"""Every timing, behind one command."""
