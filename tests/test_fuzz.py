@@ -1,6 +1,7 @@
 """Input that is nearly right is read or refused, and never crashes. Each example is a case that once did."""
 
 import json
+import traceback
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,7 +12,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from bridge.daemon.transports.tcp import Frames
+from bridge.frames import Frames
 from bridge.live.options import LiveOptions
 from bridge.protocol import Message, read_message, unpack
 from bridge.requests.commands import REQUESTS
@@ -38,12 +39,12 @@ noise = st.binary(max_size=4) | one_of(b"\xff\xff\xff\xff", b"\x7f\xff\xff\xff",
 
 
 def read_or_refused(parse, given):
-    """None for a refusal. Those that Python raises by itself are no message for a user."""
+    """None for a refusal. An error that Python or NumPy raised by itself is no message for a user."""
     try:
         return parse(given)
     except (ValueError, InputError) as error:
-        assert type(error) in (ValueError, InputError)
-        assert not any(sign in str(error) for sign in ("int()", "integer string", "to float", "unpack", "empty seq"))
+        cause = error.__cause__ or error
+        assert traceback.extract_tb(cause.__traceback__)[-1].line.startswith("raise "), cause
         return None
 
 
@@ -136,7 +137,10 @@ def test_an_option_whose_name_is_not_unicode_is_unknown():
         REQUESTS["edit"].parse({"\udcff": 14})
 
 
-@pytest.mark.parametrize(("typed", "sung"), [("love¹ you", "love you"), ("① ５ days", "five days"), ("٣", "three")])
+@pytest.mark.parametrize(
+    ("typed", "sung"),
+    [("love¹ you", "love you"), ("① ５ days", "five days"), ("٣", "three"), ("8½ ¼", "eight and a half a quarter")],
+)
 def test_digits_of_any_script_are_sung_and_footnote_marks_are_not(typed, sung):
     assert read_words(typed) == read_words(sung)
 

@@ -15,10 +15,13 @@ _NUMBER = re.compile(
     r"(?P<suffix>(?:st|nd|rd|th|'?s)\b|%| ?[ap]\.?m\b)?",
     re.ASCII | re.IGNORECASE,
 )
+_FRACTIONS = {"½": "a half", "¼": "a quarter", "¾": "three quarters"}
+_FRACTION = re.compile(rf"(?:(\d) ?)?([{''.join(_FRACTIONS)}])")
 _CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro"}
 
 
 def spell_numbers(text: str) -> str:
+    text = _FRACTION.sub(lambda match: f"{match[1] or ''} {'and ' * bool(match[1])}{_FRACTIONS[match[2]]} ", text)
     return _NUMBER.sub(lambda match: f" {' '.join(_words(match))} ", text)
 
 
