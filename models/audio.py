@@ -1,5 +1,6 @@
 """Audio files, a block at a time."""
 
+import os
 import wave
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,7 +22,7 @@ _MOST_WAV_BYTES = 4_000_000_000
 
 def open_recording(path: Path) -> soundfile.SoundFile:
     """Raises ValueError, with the rest of a sentence that begins with the file's name."""
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (Path raises for a long name)
         raise ValueError(f"is not a file in {path.parent}; check the path")
     try:
         file = soundfile.SoundFile(path)

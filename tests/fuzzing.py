@@ -88,7 +88,7 @@ def memos(draw):
         "swing": st.fixed_dictionaries(swing),
         "theme": odd_text,
     }
-    lines = usually(st.just([0]), st.lists(beats | st.just(-1), max_size=3))
+    lines = usually(st.just([0]), st.lists(beats | one_of(-1, 1e308), max_size=3))
     return json.dumps(draw(st.fixed_dictionaries({"lines": lines, "end": beats}, optional=others))).encode()
 
 

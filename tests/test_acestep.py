@@ -21,12 +21,12 @@ from bridge.launch import running_daemon
 from bridge.protocol import Message
 from bridge.requests.commands import REQUESTS
 from bridge.work.runner import run
-from bridge.work.writing import warm_models
 from models.acestep.checkpoint import Checkpoint, Job
 from models.acestep.order import Hints, Order
 from models.acestep.painter import Painter
 from models.errors import InputError
 from models.signals import power
+from models.warm import warm_models
 from tests import hub, recordings
 from tests.recordings import FIRST_LINE, ask, band, part, read, saved, vocal
 from tests.tiny_acestep import HOP, RATE, save_tiny

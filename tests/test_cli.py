@@ -116,3 +116,10 @@ def test_an_unusable_file_is_named(home, song, tmp_path, capsys, option, content
     assert main(["draft", str(song), option, str(tmp_path / "given")]) == 1
     assert f"songbridge: {message}" in capsys.readouterr().err
     assert not home.takes.exists()
+
+
+def test_a_file_that_cannot_be_used_is_refused_before_torch_is_imported(home):
+    command = [sys.executable, "-X", "importtime", "-m", "bridge", "draft", "x" * 300 + ".wav"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert "songbridge: accompaniment: " in result.stderr
+    assert "torch" not in result.stderr

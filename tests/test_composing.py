@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from bridge.requests.audio import ComposeRequest
 from bridge.requests.options import parse_by_section, with_full_paths
-from bridge.work.writing import warm_models
 from models.arranging.progressions import chord_loop, tonic_of
 from models.composing.outline import harmonised, sections_for
 from models.errors import InputError
@@ -23,6 +22,7 @@ from models.music.midi import parse_midi
 from models.music.timeline import Timeline
 from models.signals import as_speech
 from models.transcription.pitch import PitchTrack
+from models.warm import warm_models
 from tests.recordings import ask, part, read
 
 VERSE, CHORUS = "I walk along the river\nThe morning sun is shining\n", "Carry me over the water\n"

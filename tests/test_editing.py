@@ -11,13 +11,13 @@ import pytest
 import soundfile
 
 from bridge.requests.audio import EditRequest
-from bridge.work.writing import warm_models
 from models.errors import InputError
 from models.music.midi import midi_bytes, parse_midi
 from models.music.notes import Note
 from models.signals import as_speech, loudness, power
 from models.transcription.features import Features, unit
 from models.transcription.pitch import PitchTrack
+from models.warm import warm_models
 from tests.making import score_of
 from tests.making import sung as sung_in
 from tests.recordings import BAR, BEAT, FIRST_LINE, LINES, RATE, ask, band, part, read, saved, vocal

@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import HubertConfig, HubertModel, UnivNetConfig, UnivNetModel, Wav2Vec2FeatureExtractor
 
-from bridge.work.writing import warm_models
 from models.lyrics.words import read_words
 from models.signals import as_speech, loudness
 from models.songeditor import script
@@ -28,6 +27,7 @@ from models.songeditor.system import SongEditor
 from models.songeditor.tokenizer import CODEBOOKS, SHIPPED, Codebooks, Track
 from models.training.songeditor.recipes import PAPER, TINY
 from models.transcription.pitch import PitchTrack
+from models.warm import warm_models
 from tests.recordings import FIRST_LINE, RATE, ask, band, part, read, saved, vocal
 
 NEW = "You dance across the water"

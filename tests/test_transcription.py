@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from swift_f0 import SwiftF0
 
 from bridge.cli import main
-from bridge.work.writing import warm_models
 from models.editing.room import Room
 from models.editing.stems.passages import passages
 from models.lyrics.words import read_words
@@ -22,6 +21,7 @@ from models.transcription.alignment import TimedWord, align
 from models.transcription.ear import Singing
 from models.transcription.phones import PhoneReader
 from models.transcription.pitch import PitchTrack
+from models.warm import warm_models
 from tests import making
 from tests.recordings import BAR, BEAT, CHORDS, LINES, RATE, ask, band, part, read, saved, sung, vocal
 

@@ -11,8 +11,6 @@ from models.music.timeline import Meter
 
 
 class LiveOptions(VoiceRange):
-    """Set up live play over MIDI, and show its state. Options are remembered; an empty one is reset."""
-
     command = "live"
 
     input: str | None = option(None, "PORT", "a port to listen on, by a part of its name (default: a virtual one)")

@@ -81,8 +81,6 @@ class AudioRequest(Request):
 
 
 class SeparateRequest(AudioRequest, SavingRequest):
-    """Separate a recording into its vocal and its accompaniment."""
-
     command = "separate"
 
 
@@ -109,14 +107,10 @@ class RegionRequest(AudioRequest, TimedRequest):
 
 
 class ListenRequest(RegionRequest):
-    """Show what a region of a recording is taken for, and the words that are heard in it."""
-
     command = "listen"
 
 
 class EditRequest(RegionRequest, EngineRequest, Theme, OwnWords, OwnHarmony, OwnSounds):
-    """Give a region of a recording new words, a new vocal or a new backing. Edit only voices that you may use."""
-
     command = "edit"
     unused: ClassVar = {
         "stems": ("sound", "checkpoint", "download"),
@@ -146,8 +140,6 @@ class EditRequest(RegionRequest, EngineRequest, Theme, OwnWords, OwnHarmony, Own
 
 
 class ComposeRequest(EngineRequest, OwnWords, OwnPulse, OwnHarmony, Composing, Performing, OtherFormats):
-    """Turn lyrics, with headings such as [Verse] and [Chorus], into a whole song."""
-
     command = "compose"
     subject = "lyrics"
     unused: ClassVar = {

@@ -116,8 +116,6 @@ class OwnForm(Options):
 
 
 class ChordsRequest(MidiRequest, OwnHarmony, OwnForm):
-    """Show the key, chords and sections that are heard in an accompaniment."""
-
     command = "chords"
     subject = "accompaniment"
 
@@ -222,22 +220,16 @@ class Composing(OwnSounds):
 
 
 class DraftRequest(WritingRequest, OwnWords, ChordsRequest, VoiceRange, Composing):
-    """Draft a vocal melody with lyrics for an accompaniment, and sing it."""
-
     command = "draft"
 
     no_lyrics: bool = option(False, "", 'write the melody only, and sing it to "la"')
 
 
 class WordsRequest(WritingRequest, OwnMelody, Locks):
-    """Write lyrics for a melody that exists, and sing them."""
-
     command = "words"
 
 
 class SingRequest(TakesRequest, OwnWords, OwnMelody):
-    """Sing a melody with its own lyric events, with your words, or to "la"."""
-
     command = "sing"
 
 
@@ -266,8 +258,6 @@ class Reworking(Composing):
 
 
 class RedoRequest(WritingRequest, OwnWords, SomeLines, Locks, Reworking):
-    """Redo the notes, the words or both in some bars or lines of a melody, and keep the rest as it is."""
-
     command = "redo"
 
     change: Literal["notes", "words", "both"] | None = option(
@@ -283,8 +273,6 @@ class RedoRequest(WritingRequest, OwnWords, SomeLines, Locks, Reworking):
 
 
 class ContinueRequest(WritingRequest, OwnWords, BackedMelody, Reworking):
-    """Go on from the end of a melody."""
-
     command = "continue"
 
     bars: Bars | None = option(None, "9-16", "the bars to write (default: to the end of its eight, or the next eight)")
@@ -292,16 +280,12 @@ class ContinueRequest(WritingRequest, OwnWords, BackedMelody, Reworking):
 
 
 class VaryRequest(GuideRequest, SomeLines, Locks, Reworking):
-    """Change a share of a melody's notes, and keep its words."""
-
     command = "vary"
 
     amount: Amount = option(0.3, "AMOUNT", "the share of the notes to change, above 0 and up to 1, or like 30%", gt=0)
 
 
 class HarmonyRequest(GuideRequest, SomeLines, OwnSounds):
-    """Write a harmony voice for a melody, on its words."""
-
     command = "harmony"
 
     side: Annotated[Literal["above", "below"], BeforeValidator(_lowered)] = option(
@@ -310,8 +294,6 @@ class HarmonyRequest(GuideRequest, SomeLines, OwnSounds):
 
 
 class ExportRequest(SavingRequest, BackedMelody, OwnWords):
-    """Write a melody as a lead sheet, timed lyrics, or a file for OpenUtau, Synthesizer V or VOCALOID."""
-
     command = "export"
 
     formats: Formats = option("all", "LIST", _FORMATS, validate_default=True, min_length=1)

@@ -6,7 +6,7 @@ from bridge.requests.notes import DraftRequest, WordsRequest
 from bridge.work.inputs import read_score, read_stanzas_of
 from bridge.work.melodies import melody_in
 from bridge.work.reporting import hear_and_report
-from bridge.work.writing import WritingJob
+from bridge.work.writing import WritingJob, writing_job
 from models.drafting import draft_takes
 from models.melody.passage import PICKUP
 from models.music.grid import TICKS
@@ -15,6 +15,7 @@ from models.songs.choosing import Choice
 from models.songs.redoing import without_words
 
 
+@writing_job
 def draft(request: DraftRequest, job: WritingJob) -> None:
     stanzas = read_stanzas_of(request, job.reporter.notify)
     heard = job.heard = hear_and_report(request, job.reporter, stanzas)
@@ -25,6 +26,7 @@ def draft(request: DraftRequest, job: WritingJob) -> None:
     job.run(takes, range(request.range[0], request.range[1] + 1), needs_words=not (stanzas or request.no_lyrics))
 
 
+@writing_job
 def words(request: WordsRequest, job: WritingJob) -> None:
     melody = melody_in(request, read_score(request), with_words=bool(request.lock))
     take = melody.take

@@ -19,7 +19,7 @@ from bridge.work.regions import Place
 from bridge.work.reporting import Reporter
 from bridge.work.stems import chosen_split
 from bridge.work.takes import named_voice, seed_of
-from bridge.work.writing import LOADING, warm_models, wish_of
+from bridge.work.writing import LOADING, wish_of
 from models.editing import editor
 from models.editing.context import Context, Source
 from models.editing.engine import Change, Task, Tools, Wishes
@@ -30,6 +30,7 @@ from models.lyrics.writer import LyricWriter
 from models.preview.players import player_of
 from models.transcription.alignment import TimedWord
 from models.transcription.ear import Ear
+from models.warm import warm_models
 
 _LISTENING = 0.3  # share of the work
 _HEARING = "Listening to the region"

@@ -8,11 +8,11 @@ from bridge.protocol import Message
 from bridge.requests.audio import EngineRequest
 from bridge.settings import Settings
 from bridge.work.reporting import Reporter
-from bridge.work.writing import warm_models
 from models.acestep.checkpoint import DEFAULT, Checkpoint, Job, is_installed
 from models.acestep.fetching import fetch
 from models.device import choose_device
 from models.errors import InputError
+from models.warm import warm_models
 
 if TYPE_CHECKING:
     from models.acestep.painter import Painter

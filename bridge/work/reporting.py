@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from bridge.protocol import Message, Value
 from bridge.requests.notes import ChordsRequest
 from bridge.requests.options import is_audio
+from bridge.settings import Settings
 from bridge.work.inputs import read_score, read_selection
 from models.hearing import Heard, hear
 from models.lyrics.sheet import Stanza
@@ -42,6 +43,11 @@ class Reporter:
     def part(self, start: float, share: float, text: str) -> Callable[[float], None]:
         """A way to report on a share of the job, as a fraction of that share."""
         return lambda fraction: self.progress(start + share * fraction, text)
+
+
+def show_chords(request: ChordsRequest, settings: Settings, reporter: Reporter) -> dict[str, Value]:
+    hear_and_report(request, reporter)
+    return {}
 
 
 def hear_and_report(request: ChordsRequest, reporter: Reporter, stanzas: Sequence[Stanza] = ()) -> Heard:

@@ -2,17 +2,35 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import ExitStack
-from typing import Any
+from pkgutil import resolve_name
 
 from bridge.protocol import CANCELLED, Code, Message, Value
-from bridge.requests.audio import ComposeRequest, EditRequest, ListenRequest, SeparateRequest
-from bridge.requests.notes import ChordsRequest, ExportRequest, GuideRequest, PlaceRequest, Request, SingRequest
+from bridge.requests.audio import ComposeRequest, EditRequest, SeparateRequest
+from bridge.requests.notes import Request
 from bridge.settings import Settings
-from bridge.work.reporting import Cancelled, Reporter, hear_and_report
+from bridge.work.checks import check_inputs
+from bridge.work.reporting import Cancelled, Reporter
 from models.errors import InputError, is_out_of_memory
 
 log = logging.getLogger(__name__)
+
+# Each is imported when it is asked for, so that showing chords and singing do not wait for torch.
+_JOBS = {
+    "chords": "reporting:show_chords",
+    "draft": "drafts:draft",
+    "words": "drafts:words",
+    "sing": "takes:sing_takes",
+    "redo": "reworks:redo",
+    "continue": "reworks:go_on",
+    "vary": "reworks:vary",
+    "harmony": "reworks:harmony",
+    "export": "exports:export_melody",
+    "separate": "stems:separate_stems",
+    "listen": "edits:listen",
+    "edit": "edits:edit_takes",
+    "compose": "compositions:compose_takes",
+    "place": "placing:place_take",
+}
 
 
 def run(
@@ -21,6 +39,7 @@ def run(
     """Sends replies as the work goes on, and returns the final one. It does not raise."""
     reporter = Reporter(send, cancelled)
     try:
+        check_inputs(request)
         if isinstance(request, EditRequest | ComposeRequest | SeparateRequest) and settings.partner.exists():
             from bridge.studio.sending import pass_on
 
@@ -44,54 +63,5 @@ def run(
 
 
 def _run_here(request: Request, settings: Settings, reporter: Reporter) -> dict[str, Value]:
-    """Each job imports what it needs, so that showing chords and singing do not wait for torch."""
-    if isinstance(request, GuideRequest):
-        return _write_takes(request, settings, reporter)
-    if isinstance(request, ExportRequest):
-        from bridge.work.exports import export_melody
-
-        return export_melody(request, settings, reporter)
-    if isinstance(request, SingRequest):
-        from bridge.work.takes import sing_takes
-
-        return sing_takes(request, settings, reporter)
-    if isinstance(request, SeparateRequest):
-        from bridge.work.stems import separate_stems
-
-        return separate_stems(request, settings, reporter)
-    if isinstance(request, EditRequest):
-        from bridge.work.edits import edit_takes
-
-        return edit_takes(request, settings, reporter)
-    if isinstance(request, ListenRequest):
-        from bridge.work.edits import listen
-
-        return listen(request, settings, reporter)
-    if isinstance(request, PlaceRequest):
-        from bridge.work.placing import place_take
-
-        return place_take(request, settings, reporter)
-    if isinstance(request, ComposeRequest):
-        from bridge.work.compositions import compose_takes
-
-        return compose_takes(request, settings, reporter)
-    assert isinstance(request, ChordsRequest)
-    hear_and_report(request, reporter)
-    return {}
-
-
-def _write_takes(request: GuideRequest, settings: Settings, reporter: Reporter) -> dict[str, Value]:
-    from bridge.work import drafts, reworks
-    from bridge.work.writing import WritingJob
-
-    jobs: dict[str, Callable[[Any, WritingJob], None]] = {
-        "draft": drafts.draft,
-        "words": drafts.words,
-        "redo": reworks.redo,
-        "continue": reworks.go_on,
-        "vary": reworks.vary,
-        "harmony": reworks.harmony,
-    }
-    with ExitStack() as cleanup:
-        jobs[request.command](request, job := WritingJob(request, settings, reporter, cleanup))
-    return job.summary()
+    summary: dict[str, Value] = resolve_name(f"bridge.work.{_JOBS[request.command]}")(request, settings, reporter)
+    return summary

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
+from bridge.protocol import Value
 from bridge.requests.notes import Composing, GuideRequest, OwnSounds, Theme, WritingRequest
 from bridge.requests.options import is_audio
 from bridge.settings import Settings
@@ -26,7 +27,8 @@ from models.melody.passage import STYLES
 from models.music.timeline import Timeline
 from models.preview.mix import Backing, Player
 from models.preview.picture import picture
-from models.preview.soundfont import SoundFont
+from models.preview.players import player_of
+from models.recording import Piece
 from models.singing import check_length
 from models.songs.filling import Filler
 from models.songs.memo import Memo
@@ -41,6 +43,9 @@ _THEMES = (
 _EFFORTS = {"notes": 1, "words": 8, "voice": 1.5, "mix": 0.5}  # how long each stage takes, roughly
 _WORDED_AT_ONCE = 3  # takes
 LOADING = "Loading the lyric model, which is downloaded the first time"
+
+
+Asked = TypeVar("Asked", bound=GuideRequest)
 
 
 def character_of(request: Composing) -> Character:
@@ -128,16 +133,8 @@ class WritingJob(TakesJob):
         if not request.no_sing:
             self.choose_voice(pitches)
         if self.previews and isinstance(request, OwnSounds):
-            self._player = self._player_of(getattr(request, "accompaniment", None), request.soundfont)
-
-    def _player_of(self, accompaniment: Path | None, soundfont: Path | None) -> Player | None:
-        if accompaniment and is_audio(accompaniment):
-            from models.preview.recorded import play_recording  # SciPy is slow to import
-            from models.recording import Piece
-
-            return partial(play_recording, [Piece([accompaniment])], self.request.sample_rate)
-        font = soundfont or self.settings.soundfont
-        return SoundFont(Path(font), self.request.sample_rate).play if font else None
+            font, path = request.soundfont or self.settings.soundfont, getattr(request, "accompaniment", None)
+            self._player = player_of(font, request.sample_rate, [Piece([path])] if path and is_audio(path) else [])
 
     def _finish(self, number: int, take: Take) -> None:
         if take.lines:
@@ -187,3 +184,14 @@ class WritingJob(TakesJob):
         """A way to report on the next stage of the work."""
         start, self._spent = self._spent, self._spent + takes * _EFFORTS[name]
         return self.reporter.part(start / self._effort, (self._spent - start) / self._effort, text)
+
+
+def writing_job(work: Callable[[Asked, WritingJob], None]) -> Callable[[Asked, Settings, Reporter], dict[str, Value]]:
+    """Makes it a job that the runner can call."""
+
+    def run(request: Asked, settings: Settings, reporter: Reporter) -> dict[str, Value]:
+        with ExitStack() as cleanup:
+            work(request, job := WritingJob(request, settings, reporter, cleanup))
+        return job.summary()
+
+    return run

@@ -1,6 +1,7 @@
 """Finding a voice: one of the two that ship, or a Piper voice, which is learned the first time that it is used."""
 
 import hashlib
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -45,7 +46,7 @@ def find_voice(name: str, learned: Path, progress: Callable[[float], None]) -> V
     with blaming("voice"):
         if name in SHIPPED:
             path = DATA / f"{name}.safetensors"
-        elif name.endswith(".safetensors") and Path(name).is_absolute() and Path(name).is_file():
+        elif name.endswith(".safetensors") and Path(name).is_absolute() and os.path.isfile(name):  # noqa: PTH113
             path = Path(name)
         elif not (path := learned / f"{_learned_name(name)}.safetensors").exists():
             # Imported here because only learning needs torch, WORLD and ONNX.
@@ -68,7 +69,7 @@ def piper_model(name: str) -> Path:
         except Exception as error:  # the hub's errors have no common base
             raise ValueError(f"{name} cannot be fetched from {_HUB}; check the name and the network") from error
     place = Path(name)
-    if not (place.is_absolute() and place.exists()):
+    if not (place.is_absolute() and os.path.exists(place)):  # noqa: PTH110 (Path raises for a long name)
         raise ValueError(
             f"{name!r} is unknown; give high, low, an English Piper voice such as en_GB-cori-high, or its folder"
         )

@@ -10,6 +10,7 @@ from models.form.roles import Role, name_of
 from models.form.sections import Section
 from models.hearing import Heard
 from models.music.midi import Score
+from models.music.selection import Beat
 from models.music.swing import Swing
 from models.music.timeline import Bar
 from models.songs.take import Take, lines_of
@@ -24,8 +25,8 @@ class Memo(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
 
     format: Literal[1] = 1
-    lines: list[float]  # the beat at which each starts
-    end: float  # the beat at which the last note does
+    lines: list[Beat]  # the beat at which each starts
+    end: Beat  # the beat at which the last note does
     sections: list[tuple[BarNumber, BarNumber, Role, str]] = []  # first bar, last bar, role and tune
     bars: tuple[BarNumber, BarNumber] | None = None  # those of the chords
     chords: str = ""
