@@ -17,7 +17,7 @@ from bridge.requests.notes import (
 from bridge.work.inputs import read_lyrics, read_selection
 from bridge.work.melodies import Given, read_given
 from bridge.work.reporting import report_heard
-from bridge.work.writing import WritingJob
+from bridge.work.writing import WritingJob, writing_job
 from models import reworking
 from models.errors import InputError
 from models.hearing import Heard
@@ -31,6 +31,7 @@ from models.songs.filling import Filler
 from models.songs.take import Take
 
 
+@writing_job
 def redo(request: RedoRequest, job: WritingJob) -> None:
     typed, given = read_lyrics(request, job.reporter.notify), read_given(request)
     choice = _choice(request, given)
@@ -48,6 +49,7 @@ def redo(request: RedoRequest, job: WritingJob) -> None:
     job.run(takes, take.melody.pitches.tolist(), needs_words, has_new_notes=change != "words")
 
 
+@writing_job
 def vary(request: VaryRequest, job: WritingJob) -> None:
     given = read_given(request)
     take, heard = _opened(request, job, given)
@@ -55,6 +57,7 @@ def vary(request: VaryRequest, job: WritingJob) -> None:
     job.run(takes, take.melody.pitches.tolist(), needs_words=False)
 
 
+@writing_job
 def go_on(request: ContinueRequest, job: WritingJob) -> None:
     typed, given = read_lyrics(request, job.reporter.notify), read_given(request)
     usual, selection = bars_to_continue(given.melody, given.played), read_selection(request)
@@ -68,6 +71,7 @@ def go_on(request: ContinueRequest, job: WritingJob) -> None:
     job.run(takes, take.melody.pitches.tolist(), needs_words=wants_words and not (typed or request.no_lyrics))
 
 
+@writing_job
 def harmony(request: HarmonyRequest, job: WritingJob) -> None:
     given = read_given(request)
     lead, heard = _opened(request, job, given)

@@ -12,7 +12,7 @@ from models.lyrics.tokens import Tokens
 
 def stock_model(model: PreTrainedModel, tokens: Tokens, device: torch.device) -> LanguageModel:
     """Raises ValueError for a model that would mix branches up, being recurrent or counting its own positions."""
-    model = model.to(device, torch.bfloat16 if has_fast_bfloat16(device) else torch.float32)  # type: ignore[arg-type]
+    model = model.to(device, torch.bfloat16 if has_fast_bfloat16(device) else torch.float32)
 
     def fresh() -> LanguageModel:
         return LanguageModel(StockNetwork(model), tokens)

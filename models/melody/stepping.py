@@ -45,7 +45,7 @@ class Calls(NamedTuple):
     pitches: Call
 
 
-STEPS = think, gaps, pitches
+STEPS: list[Callable[..., list[Tensor]]] = [think, gaps, pitches]
 
 
 def in_torch(model: MelodyModel) -> Calls:
