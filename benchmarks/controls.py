@@ -69,7 +69,7 @@ def reworks(model: MelodyModel, cases: Sequence[Window], chance: np.random.Gener
 
         choice = Choice((window.bars[3].number, window.bars[4].number))
         (gap,) = choice.gaps(take)
-        new = next(reworking.with_new_notes(filler(), take, choice, False, ()))
+        new = next(reworking.with_new_notes(filler(), take, [gap], False, ()))
         first, after = gap.rows.start, len(take.rows) - gap.rows.stop
         kept.append(
             new.rows[:first] == take.rows[:first] and new.rows[len(new.rows) - after :] == take.rows[gap.rows.stop :]

@@ -17,7 +17,7 @@ from models.melody.composer import LEAST_DIFFERENCE
 from models.music.accompaniment import Accompaniment
 from models.music.grid import to_ticks
 from models.songs import redoing
-from models.songs.choosing import Choice
+from models.songs.choosing import Choice, Gap
 from models.songs.filling import Filler
 from models.songs.take import Take, melody_of
 from models.songs.varying import Variations
@@ -34,17 +34,16 @@ def voice_of(take: Take) -> tuple[int, int]:
     return max(lowest - lack // 2, 1), min(highest + (lack + 1) // 2, 127)
 
 
-def with_new_words(filler: Filler, take: Take, choice: Choice, typed: Sequence[TypedLine]) -> Iterator[Take]:
+def with_new_words(filler: Filler, take: Take, gaps: Sequence[Gap], typed: Sequence[TypedLine]) -> Iterator[Take]:
+    """No gap may be empty."""
     if not typed:
-        return repeat(redoing.without_words(take, choice.rows(take)))
-    gaps = choice.gaps(take, may_be_empty=False)
+        return repeat(redoing.without_words(take, {row for gap in gaps for row in gap.rows}))
     return repeat(redoing.with_own_words(filler, take, gaps, redoing.shared_out(take, gaps, typed, line_for_line=True)))
 
 
 def with_new_notes(
-    filler: Filler, take: Take, choice: Choice, keeps_words: bool, typed: Sequence[TypedLine]
+    filler: Filler, take: Take, gaps: Sequence[Gap], keeps_words: bool, typed: Sequence[TypedLine]
 ) -> Iterator[Take]:
-    gaps = choice.gaps(take)
     words = [redoing.words_in(take, gap) if keeps_words else [] for gap in gaps]
     words = redoing.shared_out(take, gaps, typed, line_for_line=False) if typed else words
     while True:

@@ -40,11 +40,12 @@ def redo(request: RedoRequest, job: WritingJob) -> None:
     take, heard = _opened(request, job, given, choice.bars)
     filler = _filler(request, job, heard, take)
     change = request.change or ("both" if take.lines or typed or request.theme or request.title else "notes")
+    gaps = choice.gaps(take, may_be_empty=change != "words")
     if change == "words":
-        takes = reworking.with_new_words(filler, take, choice, typed)
+        takes = reworking.with_new_words(filler, take, gaps, typed)
     else:
-        takes = reworking.with_new_notes(filler, take, choice, change == "notes", typed)
-    job.to_word = [gap.ticks for gap in choice.gaps(take)]
+        takes = reworking.with_new_notes(filler, take, gaps, change == "notes", typed)
+    job.to_word = [gap.ticks for gap in gaps]
     needs_words = change != "notes" and not typed
     job.run(takes, take.melody.pitches.tolist(), needs_words, has_new_notes=change != "words")
 
