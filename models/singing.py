@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from models.audio import BLOCK, writing_wav
 from models.errors import InputError
@@ -43,8 +42,7 @@ def sing(
 ) -> None:
     """One phrase at a time, so that memory does not grow with the song."""
     placed = singable_phrases(lines, timeline)
-    # On a machine that a DAW keeps busy, NumPy's threads wait on each other and make this five times slower.
-    with threadpool_limits(1, "blas"), writing_wav(path, delivery.rate, channels=1, subtype="PCM_24") as write:
+    with writing_wav(path, delivery.rate, channels=1, subtype="PCM_24") as write:
         written = 0
         for index, (start, phrase) in enumerate(placed):
             first = round((start - phrase.room_before) * delivery.rate)

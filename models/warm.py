@@ -37,8 +37,7 @@ class WarmModels:
 
     @cached_property
     def ear(self) -> "Ear":
-        with LOADING:
-            from models.transcription.ear import Ear
+        from models.transcription.ear import Ear  # those who only draft never need it
 
         return Ear(choose_device(self._device))
 

@@ -10,7 +10,6 @@ from hypothesis import settings as hypothesis_settings
 from bridge.cli.demo import demo_accompaniment
 from bridge.launch import running_daemon
 from bridge.settings import Settings
-from models.lyrics.loading import load_writer
 from models.melody.model import MelodyModel
 
 SMALLEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -18,6 +17,8 @@ SMALLEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # No daemon of the tests may join a JACK server that is not theirs.
 os.environ |= {"JACK_DEFAULT_SERVER": f"songbridge-tests-{os.getpid()}", "JACK_NO_START_SERVER": "1"}
 os.environ["BROWSER"] = "true"  # nor open the user's browser
+# The tests' lyric models must not push out the user's. The hub's client reads this when it is first imported.
+os.environ["HF_ASSETS_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "assets")
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -30,6 +31,8 @@ def melody_model():
 
 @pytest.fixture(scope="session")
 def writer():
+    from models.lyrics.loading import load_writer
+
     return load_writer(SMALLEST_MODEL, torch.device("cpu"))
 
 

@@ -31,7 +31,7 @@ from models.pretrained import is_on_disk, pretrained
 from models.transcription import WHISPER
 from models.transcription.whisper import Whisper
 from tests import hub
-from tests.calling import Udp, packet, port_of, post, reply_of, spooled
+from tests.calling import LONG_JOB, Udp, packet, port_of, post, reply_of, spooled
 from tests.conftest import SMALLEST_MODEL
 from tests.daws.ableton import running_live
 from tests.daws.songs import NEW_WORDS, chords, sung_file
@@ -391,3 +391,20 @@ def test_what_nobody_collects_is_removed_while_the_spool_is_watched(tmp_path, mo
     old, new = [tmp_path / "replies/a.1.osc", tmp_path / "requests/b.osc.partial"], tmp_path / "replies/c.1.osc"
     asyncio.run(scene())
     assert new.exists()
+
+
+def test_a_worker_that_ignores_a_cancel_is_replaced(own, udp):
+    udp.send("draft", "stuck", *LONG_JOB)
+    udp.until("heard")
+    (worker := worker_of(own)).suspend()
+    udp.send("cancel", "stuck")
+    assert udp.until("error")[-1]["code"] == "cancelled"
+    done(udp.run("sing", *TUNE))
+    assert has_ended(worker)
+
+
+def test_a_full_disk_leaves_nothing_of_a_lyric_model_that_was_being_prepared(home, tmp_path, monkeypatch, songbridge):
+    with small_disk(tmp_path / "assets", 2000):
+        monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path / "assets"))
+        assert "disk" in songbridge(home, "draft", "C | G").stderr
+        assert not list((tmp_path / "assets").glob("*/prepared/*/*"))

@@ -2,6 +2,7 @@
 
 import socket
 import subprocess
+import sys
 import time
 import uuid
 from contextlib import closing, suppress
@@ -13,6 +14,7 @@ from benchmarks.speed.material import OPERATIONS, Material
 from benchmarks.speed.timing import report, seconds, warm
 from bridge.protocol import Message
 from bridge.settings import Settings
+from tests.waiting import started
 
 _CANCELS = 5
 _LONGEST_WAIT = 8  # seconds before a cancel
@@ -77,6 +79,12 @@ def _during(settings: Settings, request: Message, name: str) -> None:
     )
 
 
+def _beside_a_busy_core(settings: Settings, request: Message) -> None:
+    alone = seconds(over_tcp, settings, request)
+    with started([sys.executable, "-c", "while True: pass"]):
+        print(f"{request.kind}: {alone:.1f} s, and beside a busy core {seconds(over_tcp, settings, request):.1f} s")
+
+
 def measure(material: Material) -> None:
     settings = material.settings
     for arguments in (["--help"], ["draft", "--help"]):
@@ -89,6 +97,8 @@ def measure(material: Material) -> None:
         neural = Message("compose", material.request("compose").values | {"engine": "songeditor"})
         over_tcp(settings, neural)
         _during(settings, neural, "compose by SongEditor")
+        for operation in ("draft", "edit", "separate"):
+            _beside_a_busy_core(settings, material.request(operation, 1, 2))
         daemon.settle()
         used = daemon.cpu_seconds()
         time.sleep(_IDLE)

@@ -11,11 +11,11 @@ from queue import SimpleQueue
 from threading import Event, Thread
 
 import numpy as np
-from bridge.frames import Frames
 
 from benchmarks.speed.interfaces import address_of, decoded
 from benchmarks.speed.material import Material
 from benchmarks.speed.timing import warm
+from bridge.frames import Frames
 from bridge.protocol import JobId, Message, unpack
 from bridge.settings import Settings
 from models.files import write_atomically

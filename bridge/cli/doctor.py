@@ -73,7 +73,7 @@ def _models(settings: Settings) -> Iterator[Finding]:
     from models.melody.model import MelodyModel
     from models.pretrained import is_on_disk
     from models.separation.network import Separator
-    from models.singer.voices import SHIPPED, find_voice
+    from models.singer.voices import SHIPPED, shipped_voice
     from models.songeditor.system import load_songeditor
     from models.transcription import WHISPER
     from models.transcription.ear import Ear
@@ -85,7 +85,7 @@ def _models(settings: Settings) -> Iterator[Finding]:
         PhoneReader.load()
         load_songeditor(None, lambda: Ear(choose_device("cpu")), choose_device("cpu"))
         for name in SHIPPED:
-            find_voice(name, settings.voices, lambda _: None)
+            shipped_voice(name)
         yield Finding(
             "ok", "Models", "the melody model, the separator, the phone reader, SongEditor and the voices load"
         )

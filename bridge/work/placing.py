@@ -18,7 +18,7 @@ from bridge.work.reporting import Reporter
 from bridge.work.stored import is_on_a_recording, melody_of, region_of, unedited
 from bridge.work.takes import named_voice
 from models.errors import InputError
-from models.lyrics.setting import SetLine, SetWord
+from models.lyrics.setting import SetLine, with_notes
 from models.melody.passage import PICKUP
 from models.music.grid import TICKS
 from models.music.selection import Selection, Sound
@@ -69,10 +69,7 @@ def _melody(
 
 
 def _moved(line: SetLine, moved: Callable[[float], float]) -> SetLine:
-    return [
-        SetWord(word, [[replace(n, start=moved(n.start), end=moved(n.end)) for n in notes] for notes in syllables])
-        for word, syllables in line
-    ]
+    return with_notes(line, lambda note: replace(note, start=moved(note.start), end=moved(note.end)))
 
 
 def _edit(job: StoredJob, number: int, selection: Selection, stem: Path) -> dict[str, Value]:

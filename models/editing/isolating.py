@@ -28,8 +28,10 @@ def leftover(backing: Floats, singing: Singing) -> Floats:
     pitch = hertz_of(singing.pitch.pitches(times))[:, None]
     near = np.abs(hertz - pitch * np.maximum(np.rint(hertz / pitch), 1)) < _WIDTH + _WIDENING * hertz
     near &= np.interp(times, singing.times, singing.sung)[:, None] > 0.3
+    singing.working()
     shares = np.zeros(spectra.shape, dtype=np.float32)
     shares[:, : len(hertz)] = near * (1 - ndimage.median_filter(heights, (1, _NEIGHBOURS)) / (heights + 1e-20)).clip(0)
+    singing.working()
     samples: Floats = waveform((spectra * torch.from_numpy(shares))[None], rate, len(backing)).T.numpy()
     return samples
 

@@ -14,7 +14,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from models.device import one_thread
 from models.lyrics.tokens import Tokens
 from models.music.grid import Floats, Ints
 
@@ -87,8 +86,7 @@ class LanguageModel:
                 positions.append(depth)
             spans.append((rows, slots))
         logits = self.network.extend(torch.tensor(tokens), torch.tensor(positions), torch.from_numpy(visible))
-        with one_thread():  # a second one of torch's would spin on, in the way of the next pass
-            odds = logits.log_softmax(dim=-1).numpy()
+        odds = logits.log_softmax(dim=-1).numpy()
         self._cached += len(tokens)
         grown = []
         for (branch, added), (rows, slots) in zip(growths, spans, strict=True):

@@ -1,6 +1,6 @@
 """Words set to notes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -19,6 +19,10 @@ class SetWord(NamedTuple):
 
 
 SetLine = list[SetWord]
+
+
+def with_notes(line: SetLine, change: Callable[[Note], Note]) -> SetLine:
+    return [SetWord(word, [list(map(change, notes)) for notes in syllables]) for word, syllables in line]
 
 
 def on_la(notes: Sequence[Note]) -> SetLine:

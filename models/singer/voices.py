@@ -41,6 +41,10 @@ def suited_to(pitches: Sequence[int]) -> str:
     return min(SHIPPED, key=strain)
 
 
+def shipped_voice(name: str) -> Voice:
+    return find_voice(name, DATA, lambda fraction: None)
+
+
 def find_voice(name: str, learned: Path, progress: Callable[[float], None]) -> Voice:
     """`learned` is the folder that keeps voices once they have been learned."""
     with blaming("voice"):

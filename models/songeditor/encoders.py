@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from models.device import fast_precision
+from models.device import LOADING, fast_precision
 from models.music.grid import Floats
 from models.signals import SPEECH_RATE, as_speech, frame_powers, resampled
 from models.singer.phones import NAMES
@@ -35,7 +35,8 @@ def find_encoder(name: str, ear: Callable[[], Ear], device: torch.device) -> Enc
         return partial(_sung, ear=ear())
     if name == SPECTRUM:
         return _played
-    from models.songeditor.hubert import Hubert  # it imports transformers
+    with LOADING:
+        from models.songeditor.hubert import Hubert  # it imports transformers
 
     return Hubert(name, device)
 

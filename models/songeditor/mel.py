@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from models.device import LOADING
 from models.songeditor.sound import RATE
 
 _FLOOR, _MIDDLE, _SPREAD = -8.0, -4.0, 2.5  # natural logs of amplitude
@@ -29,7 +30,8 @@ class Mel:
     @cached_property
     def _filters(self) -> Tensor:
         """[bin, band]."""
-        from transformers.audio_utils import mel_filter_bank  # slow to import
+        with LOADING:
+            from transformers.audio_utils import mel_filter_bank  # slow to import
 
         bank = mel_filter_bank(self.window // 2 + 1, self.bands, 0, RATE / 2, RATE, "slaney", "slaney")
         return torch.from_numpy(bank).float()
@@ -91,9 +93,10 @@ def find_vocoder(name: str, mel: Mel, device: torch.device) -> Vocoder:
     """`name` is that of a UnivNet on the hub or in a folder. With none, it is Griffin-Lim."""
     if not name:
         return mel.griffin_lim
-    from transformers import UnivNetModel
+    with LOADING:
+        from transformers import UnivNetModel
 
-    from models.pretrained import pretrained
+        from models.pretrained import pretrained
 
     model = pretrained("checkpoint", name, UnivNetModel.from_pretrained).to(device)
 

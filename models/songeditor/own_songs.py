@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby, pairwise
-from pathlib import Path
 
 import numpy as np
 
@@ -26,7 +25,7 @@ from models.singer.performance import LEVEL, Delivery, perform
 from models.singer.phones import Phone
 from models.singer.phrasing import phrases
 from models.singer.timing import phone_edges
-from models.singer.voices import SHIPPED, find_voice
+from models.singer.voices import SHIPPED, shipped_voice
 from models.songeditor.script import Tag, TimedLine
 from models.songeditor.sound import RATE
 from models.songs.filling import Filler
@@ -47,7 +46,7 @@ def own_song(stanzas: Sequence[Stanza], voice: str, model: MelodyModel, chance: 
     filler = Filler(Composer(model, heard.accompaniment, chance), (lowest, lowest + 17), Character())
     take = next(draft_takes(filler, heard, heard.form.sections))
     backing = _played(heard, chance) * np.float32(10 ** (chance.uniform(-4, 2) / 20))
-    vocal, lines = _sung(take, Delivery(find_voice(voice, Path(), print), RATE, seed=int(chance.integers(2**32))))
+    vocal, lines = _sung(take, Delivery(shipped_voice(voice), RATE, seed=int(chance.integers(2**32))))
     return OwnSong(excerpt(vocal, 0, len(backing)), backing, lines)
 
 

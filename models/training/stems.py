@@ -22,7 +22,7 @@ from models.preview.soundfont import SoundFont
 from models.singer.performance import Delivery, perform
 from models.singer.phrase import SungPhrase
 from models.singer.phrasing import phrases
-from models.singer.voices import SHIPPED, find_voice
+from models.singer.voices import SHIPPED, shipped_voice
 
 AUDIO = (".wav", ".flac", ".aif", ".aiff", ".mp3", ".ogg", ".opus")
 _PIECE, _MOST_PIECES = 30, 6  # seconds; and how many are taken from a long file
@@ -95,7 +95,7 @@ def sung(lines: int, chance: np.random.Generator) -> Iterator[Stem]:
 def random_phrases(chance: np.random.Generator) -> Iterator[tuple[SungPhrase, Delivery]]:
     """For our own singer: random words on random tunes, without end. The seed counts the lines."""
     known = sorted(word for word in usage() if word.isalpha())
-    voices = [(find_voice(name, Path(), print), own.pitches) for name, own in SHIPPED.items()]
+    voices = [(shipped_voice(name), own.pitches) for name, own in SHIPPED.items()]
     for number in count():
         voice, pitches = voices[number % 3 == 0]  # mostly high, since recordings of women are scarce
         words = read_words(" ".join(chance.choice(known, 5)))

@@ -12,6 +12,7 @@ from models.music.grid import Bools, Floats
 from models.music.notes import Note
 from models.signals import SPEECH_RATE
 from models.singer.spectrum import note_number
+from models.threads import thread_count
 
 _LOWEST, _HIGHEST = 65.0, 1400.0  # hertz
 _SURE = 0.5
@@ -20,7 +21,7 @@ _STRAY = 2.0  # semitones
 _SHORTEST_NOTE = 0.07  # seconds
 _PIECE = 15 * SPEECH_RATE
 
-_detector = cache(lambda: SwiftF0(threads=2, spin=False))
+_detector = cache(lambda: SwiftF0(threads=thread_count(), spin=False))
 
 
 @dataclass(frozen=True)

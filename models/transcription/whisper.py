@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from models.device import LOADING
 from models.music.grid import Floats
 from models.signals import SPEECH_RATE
 from models.transcription import WHISPER
@@ -22,10 +23,10 @@ class Whisper:
     """`working` is called between layers and between tokens, and may raise to give up."""
 
     def __init__(self, device: torch.device) -> None:
-        # Imported here, as it takes seconds and some edits never listen.
-        from transformers import WhisperForConditionalGeneration, WhisperProcessor
+        with LOADING:  # imported here, as it takes seconds and some edits never listen
+            from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
-        from models.pretrained import pretrained
+            from models.pretrained import pretrained
 
         def load(name: str, **options: Any) -> tuple[Any, Any]:
             model = WhisperForConditionalGeneration.from_pretrained(name, **options)

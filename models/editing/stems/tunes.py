@@ -10,7 +10,7 @@ from models.editing.engine import Task, Tools, too_many_words
 from models.editing.stems.voicing import SECONDS
 from models.errors import InputError
 from models.hearing import Heard
-from models.lyrics.setting import SetLine, SetWord, notes_with_lyrics
+from models.lyrics.setting import SetLine, notes_with_lyrics, with_notes
 from models.lyrics.sheet import TypedLine
 from models.lyrics.underlay import underlay
 from models.music.grid import Floats
@@ -48,10 +48,7 @@ class Tune:
             start, end = (timeline.beat(self.timeline.seconds(beat) + later) for beat in (note.start, note.end))
             return replace(note, start=start, end=end, pitch=note.pitch + higher)
 
-        lines = [
-            [SetWord(word, [list(map(move, own)) for own in notes]) for word, notes in line] for line in self.lines
-        ]
-        return replace(self, lines=lines, timeline=timeline)
+        return replace(self, lines=[with_notes(line, move) for line in self.lines], timeline=timeline)
 
 
 def drafted(

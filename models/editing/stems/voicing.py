@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from pathlib import Path
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from models.singer.phrasing import phrases
 from models.singer.spectrum import DECIBEL, hertz_of, log_power
 from models.singer.timbre import Frames, Timbre
 from models.singer.voice import Voice
-from models.singer.voices import SHIPPED, find_voice, suited_to
+from models.singer.voices import SHIPPED, shipped_voice, suited_to
 from models.transcription.ear import Singing
 
 SECONDS = Timeline((Tempo(0, 1.0),))  # on which a beat is a second
@@ -57,7 +56,7 @@ class Voicing:
         envelopes = np.concatenate([_envelopes(each) for each in self.context.singer])
         self.context.working()
         chances = np.exp(np.concatenate([each.odds[each.sung] for each in self.context.singer]))
-        levels, voices = log_power(envelopes), [_shipped(name) for name in SHIPPED]
+        levels, voices = log_power(envelopes), [shipped_voice(name) for name in SHIPPED]
         clear = levels > np.median(levels) - _QUIETEST * DECIBEL
         frames = Frames(envelopes[clear], chances[clear], self.pitches[clear])
         if self.context.is_separated:
@@ -78,7 +77,7 @@ class Voicing:
         )
         projection = 0 if self.context.source == Source.VOCAL else _PROJECTIONS[manner.number % len(_PROJECTIONS)]
         pitches = [note.pitch for line in lines for word in line for notes in word.notes for note in notes]
-        voice = self.asked or (timbre.voice if timbre else _shipped(suited_to(pitches)))
+        voice = self.asked or (timbre.voice if timbre else shipped_voice(suited_to(pitches)))
         delivery = Delivery(voice, rate, seed=int(manner.chance.integers(2**31)))
         origin = round(span[0] * rate)
         dry = np.zeros(round(span[1] * rate) - origin, dtype=np.float32)
@@ -97,10 +96,6 @@ class Voicing:
 
 def _from(start: float, curves: Curves, times: Floats) -> tuple[Floats, Floats]:
     return curves(start + times)
-
-
-def _shipped(name: str) -> Voice:
-    return find_voice(name, Path(), lambda fraction: None)
 
 
 def _envelopes(singing: Singing) -> Floats:
