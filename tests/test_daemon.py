@@ -15,7 +15,6 @@ from pythonosc.osc_message_builder import build_msg
 from bridge.frames import Frames
 from tests.calling import LONG_JOB, Udp, packet, port_of, reply_of
 from tests.making import sung
-from tests.mishaps import daemon_process, worker_of
 from tests.waiting import PATIENCE, eventually, require
 
 
@@ -173,11 +172,3 @@ def test_a_take_is_reworked_and_exported_over_osc_with_numbers_as_floats(udp):
         assert Path(new["text"]).read_text() == words + "\n"
         assert Path(new["midi"]).read_bytes() != Path(take["midi"]).read_bytes()
     assert Path(last_take("export", "melody", take["midi"], "formats", "lrc")["lrc"]).read_text().count("[") == 3
-
-
-def test_the_worker_gives_way_to_the_daw(daemon, udp):
-    udp.run("chords", "chords", "C")
-    worker = worker_of(daemon)
-    assert worker.nice() > daemon_process(daemon).nice()
-    assert int(worker.environ()["OMP_NUM_THREADS"]) <= 4
-    assert worker.environ()["OMP_WAIT_POLICY"] == "PASSIVE"

@@ -408,3 +408,10 @@ def test_a_full_disk_leaves_nothing_of_a_lyric_model_that_was_being_prepared(hom
         monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path / "assets"))
         assert "disk" in songbridge(home, "draft", "C | G").stderr
         assert not list((tmp_path / "assets").glob("*/prepared/*/*"))
+
+
+def test_the_worker_gives_way_to_the_daw(own, udp):
+    worker = worker_of(own)
+    assert worker.nice() > daemon_process(own).nice()
+    assert int(worker.environ()["OMP_NUM_THREADS"]) <= 4
+    assert worker.environ()["OMP_WAIT_POLICY"] == "PASSIVE"
