@@ -37,6 +37,8 @@ def export_melody(request: ExportRequest, settings: Settings, reporter: Reporter
         report_heard(heard := given.heard(request), reporter)
         take = replace(take, sections=heard.form.sections)
     folder = JobFolder(settings.takes, request, {})
-    save_formats(folder, 1, request.formats, take, heard, request.title)
+    for name in request.formats:
+        reporter.check()
+        save_formats(folder, 1, [name], take, heard, request.title)
     reporter.send(Message("take", {"take": 1, "stage": "export", **folder.publish(1)}))
     return {"takes": 1, "folder": str(folder.path), "exported": str(request.out or folder.path)}

@@ -62,8 +62,14 @@ def ustx(take: Take, title: str) -> bytes:
         ],
         "wave_parts": [],
     }
-    text: bytes = yaml.safe_dump(
-        project, sort_keys=False, default_flow_style=None, allow_unicode=True, encoding="utf-8", width=10**6
+    text: bytes = yaml.dump(
+        project,
+        sort_keys=False,
+        default_flow_style=None,
+        Dumper=yaml.CSafeDumper,
+        allow_unicode=True,
+        encoding="utf-8",
+        width=10**6,
     )
     return text
 
