@@ -76,7 +76,8 @@ class WarmModels:
     def prepare_drafting(self, lyrics_model: str) -> None:
         calls_of(self.melody())
         shipped_critic()
-        self._prepare_writer(lyrics_model)
+        if not self._writer:  # or a job has already asked for one, which may be another
+            self._prepare_writer(lyrics_model)
 
     def _prepare_writer(self, name: str) -> Future[LyricWriter]:
         """Start loading in the background, unless that is under way or done. A load that failed is tried again."""

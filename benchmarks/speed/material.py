@@ -1,4 +1,4 @@
-"""What the timed jobs work on. Nothing was tuned on any of it."""
+"""What the timed jobs work on. No model was trained or tuned on any of it."""
 
 from dataclasses import dataclass
 from functools import cached_property

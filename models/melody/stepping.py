@@ -64,7 +64,7 @@ def calls_of(model: MelodyModel) -> Calls:
 
 
 def _in_graph(path: Path, weights: dict[str, np.ndarray]) -> Call:
-    content = path.read_bytes()
+    content = path.read_bytes()  # ONNX Runtime refuses a weight that the graph does not name
     session = open_session(path, 1, {name: array for name, array in weights.items() if name.encode() in content})
     names = [given.name for given in session.get_inputs()]
     return lambda *arrays: session.run(None, dict(zip(names, arrays, strict=True)))
